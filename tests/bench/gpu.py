@@ -1,4 +1,5 @@
-"""What the GPU benchmarks share: NVML read directly, and PyTorch's plain loop as the baseline."""
+"""What the GPU benchmarks share: a bare worker, NVML read directly, and PyTorch's plain loop as the baseline."""
+import contextlib
 import ctypes
 import json
 import subprocess
@@ -7,7 +8,7 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
-from harness import Site  # noqa: E402
+from harness import BIN, Site  # noqa: E402
 
 
 def real_site(folder):
@@ -15,6 +16,22 @@ def real_site(folder):
     site = Site(folder)
     del site.env["JETWATT_ROOT"], site.env["OPENBLAS_NUM_THREADS"]
     return site
+
+
+@contextlib.contextmanager
+def worker_reports(load, wrapper=(), lease_seconds=300):
+    """The reports of a worker that runs this load. A failure, a wrong product or an early end raises."""
+    def reports():
+        for report in map(json.loads, worker.stdout):
+            assert report["type"] != "failure" and not report.get("wrong"), f"{load}: {report}"
+            yield report
+        raise AssertionError(f"{load}: the worker ended")
+
+    with subprocess.Popen([*wrapper, BIN / "jetwatt-worker"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as worker:
+        for command in {"type": "lease", "seconds": lease_seconds}, {"type": "start", "protocol": 1, "load": load}:
+            print(json.dumps(command), file=worker.stdin, flush=True)
+        yield reports()
+        worker.communicate()
 
 
 class Nvml:

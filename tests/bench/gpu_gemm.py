@@ -25,6 +25,9 @@ def soak(site, precision, seconds, *options):
     result = site.json("soak", "--precision", precision, "--size", 8192, "--duration", f"{seconds}s", *options)
     phase = result["phases"][-1]
     assert phase["products_verified"] == phase["products"]
+    [work] = phase["workloads"]
+    print(f"     {precision}: {work['layout']}, {work['algorithm']}; {work['diagnosis']['evidence'][0]}; "
+          f"kernel x {work['gap']['kernel']:.3f}; tuned {work['tuned']}")
     percent = float(re.search(r"checks cost (\S+) %", " ".join(result["notes"]))[1])
     report(f"{precision}: checks cost {percent:.1f} %", percent <= MOST_CHECK_PERCENT.get(precision, 100))
     return phase["ops_per_second"]

@@ -3,24 +3,16 @@
 
 usage: gpu_loads.py [SECONDS]    each load settles for half of SECONDS (default 2), then is measured for SECONDS
 """
-import json
-import os
-import subprocess
 import sys
-from pathlib import Path
 
-WORKER = Path(os.environ.get("JETWATT_BIN", Path(__file__).parents[2] / "build/bin")) / "jetwatt-worker"
+from gpu import worker_reports
 
 
 def measure(load, seconds):
     """Returns the Ready, and what the running totals gained in the window."""
-    with subprocess.Popen([WORKER], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as worker:
-        for command in {"type": "lease", "seconds": 60 + 2 * seconds}, {"type": "start", "protocol": 1, "load": load}:
-            print(json.dumps(command), file=worker.stdin, flush=True)
+    with worker_reports(load, lease_seconds=60 + 2 * seconds) as reports:
         ready = first = None
-        for report in map(json.loads, worker.stdout):
-            if report["type"] == "failure" or report.get("wrong"):
-                sys.exit(f"{load}: {report}")
+        for report in reports:
             if report["type"] == "ready":
                 ready = report
             if report["type"] != "progress" or report["busy_seconds"] < seconds / 2:
@@ -28,7 +20,6 @@ def measure(load, seconds):
             first = first or report
             if report["stamp_seconds"] - first["stamp_seconds"] >= seconds:
                 return ready, {key: report[key] - first[key] for key in report if key != "type"}
-    sys.exit(f"{load}: the worker ended")
 
 
 def main():

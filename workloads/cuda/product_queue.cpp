@@ -1,7 +1,5 @@
 #include "workloads/cuda/product_queue.hpp"
 
-#include <span>
-
 #include "workloads/cuda/kernels.hpp"
 
 namespace jetwatt::workloads::cuda {
@@ -21,35 +19,21 @@ void ProductQueue::poison_output() {
 }
 
 void ProductQueue::submit(const Method& method, int products, const BatchOptions& options) {
-  Slot& slot = slots_[submitted_batches_ % slots_.size()];
   Matrix output = method.matmul->operands().c;
   output.data = output_.get();
-  slot.products = products;
-  slot.operations = products * Shape{output.rows, output.columns, method.matmul->operands().a.columns}.operations();
-  auto* sums = static_cast<std::uint64_t*>(slot.sums.get());
-  const auto count = static_cast<std::size_t>(products);
-  const std::size_t bytes = count * sizeof *sums;
-
-  // Checksums that never arrive must not leave an earlier batch's in their place.
-  std::memset(slot.host_sums.get(), 0, bytes);
-  slot.counter.begin(stream());
-  check(cudaMemsetAsync(sums, 0, bytes, stream()), "cudaMemsetAsync");
-  for (std::size_t product = 0; product < count; ++product) {
+  const auto enqueue = [&](std::size_t product, std::uint64_t* sum) {
     if (options.checked) check(launch_poison(output, submitted_products_++, stream()), "launch_poison");
     multiply(method);
     if (product == options.flipped) check(launch_flip(output, stream()), "launch_flip");
-    if (options.checked) check(launch_checksum(output, sums + product, stream()), "launch_checksum");
-  }
-  check(cudaMemcpyAsync(slot.host_sums.get(), sums, bytes, cudaMemcpyDeviceToHost, stream()), "cudaMemcpyAsync");
-  slot.counter.end(stream());
-  ++submitted_batches_;
+    if (options.checked) check(launch_checksum(output, sum, stream()), "launch_checksum");
+  };
+  const Shape shape{output.rows, output.columns, method.matmul->operands().a.columns};
+  batches_.submit(products, enqueue, products * shape.operations());
 }
 
 Products ProductQueue::collect() {
-  const Slot& slot = slots_[collected_batches_++ % slots_.size()];
-  const BusySpan busy = slot.counter.wait();
-  const auto* sums = static_cast<const std::uint64_t*>(slot.host_sums.get());
-  return {std::vector(sums, sums + slot.products), slot.operations, busy.seconds, busy.cycles, busy.cycle_seconds};
+  auto [sums, operations, busy] = batches_.collect();
+  return {std::move(sums), operations, busy.seconds, busy.cycles, busy.cycle_seconds};
 }
 
 ProductQueue::Anchor ProductQueue::anchor(const Method& method) {

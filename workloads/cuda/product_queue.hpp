@@ -1,9 +1,8 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 
-#include "workloads/cuda/cycle_counter.hpp"
+#include "workloads/cuda/batch_ring.hpp"
 #include "workloads/cuda/matmul.hpp"
 #include "workloads/gemm/problem.hpp"
 #include "workloads/gemm/tuner.hpp"
@@ -24,7 +23,7 @@ class ProductQueue {
   explicit ProductQueue(std::size_t output_bytes);
 
   // Work queued here is ordered with the batches.
-  cudaStream_t stream() const { return stream_.get(); }
+  cudaStream_t stream() const { return batches_.stream(); }
 
   // From 1 to kLargestBatch products, with at most kBatchesInFlight batches uncollected.
   void submit(const Method& method, int products, const BatchOptions& options = {});
@@ -50,25 +49,14 @@ class ProductQueue {
   std::vector<double> time_each(const Method& method, int products);
 
  private:
-  struct Slot {
-    DeviceMemory sums = allocate_device(kLargestBatch * sizeof(std::uint64_t));
-    PinnedMemory host_sums = allocate_pinned(kLargestBatch * sizeof(std::uint64_t));
-    CycleCounter counter;
-    int products = 0;
-    double operations = 0;
-  };
-
   void multiply(const Method& method) const;
   void poison_output();
 
   std::size_t output_bytes_;
   DeviceMemory output_;
   DeviceMemory workspace_ = allocate_device(kWorkspaceBytes);
-  Stream stream_ = make_stream();
-  std::array<Slot, kBatchesInFlight> slots_;
+  BatchRing batches_;
   DeviceMemory samples_ = allocate_device(sizeof(Samples));
-  std::uint64_t submitted_batches_ = 0;
-  std::uint64_t collected_batches_ = 0;
   std::uint64_t submitted_products_ = 0;
 };
 

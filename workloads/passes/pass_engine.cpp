@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <fstream>
 
 #include "workloads/cuda/gpu.hpp"
@@ -15,8 +14,7 @@ Ready PassEngine::prepare(const Announce& announce) {
   announce({"starting CUDA", kStartingSeconds});
   Ready ready{.hardware = open_gpu(load_.gpu)};
   ready.hardware.library = fmt::format("CUDA {}.{}", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
-  stream_ = make_stream();
-  slots_.resize(kBatchesInFlight);
+  batches_ = std::make_unique<BatchRing>();
 
   announce({"making data", kStartingSeconds});
   right_total_ = set_up(ready, announce);
@@ -30,33 +28,19 @@ Ready PassEngine::prepare(const Announce& announce) {
 }
 
 void PassEngine::submit(int passes) {
-  Slot& slot = slots_[submitted_batches_++ % slots_.size()];
-  slot.passes = passes;
-  auto* totals = static_cast<std::uint64_t*>(slot.totals.get());
-  const std::size_t bytes = passes * sizeof *totals;
-
-  // Totals that never arrive must not leave an earlier batch's in their place.
-  std::memset(slot.host_totals.get(), 0, bytes);
-  slot.counter.begin(stream());
-  check(cudaMemsetAsync(totals, 0, bytes, stream()), "cudaMemsetAsync");
-  for (int pass = 0; pass < passes; ++pass) enqueue_pass(totals + pass);
-  enqueue_copy(slot.host_totals.get(), totals, bytes);
-  slot.counter.end(stream());
+  batches_->submit(passes, [this](std::size_t /*pass*/, std::uint64_t* total) { enqueue_pass(total); });
 }
 
 Batch PassEngine::collect() {
-  const Slot& slot = slots_[collected_batches_++ % slots_.size()];
-  const BusySpan span = slot.counter.wait();
-  const auto* totals = static_cast<const std::uint64_t*>(slot.host_totals.get());
-  const auto verified = static_cast<std::uint64_t>(std::count(totals, totals + slot.passes, right_total_));
-  return {verified, slot.passes - verified, monotonic_seconds(), span.seconds, span.cycles, span.cycle_seconds};
+  const BatchRing::Done done = batches_->collect();
+  const auto verified = static_cast<std::uint64_t>(std::count(done.sums.begin(), done.sums.end(), right_total_));
+  return {verified,         done.sums.size() - verified, monotonic_seconds(), done.busy.seconds,
+          done.busy.cycles, done.busy.cycle_seconds};
 }
 
 std::uint64_t PassEngine::run_pass() {
-  const Slot& slot = slots_[submitted_batches_ % slots_.size()];
   submit(1);
-  collect();
-  return *static_cast<const std::uint64_t*>(slot.host_totals.get());
+  return batches_->collect().sums.front();
 }
 
 void PassEngine::enqueue_copy(void* to, const void* from, std::size_t bytes) const {

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string_view>
-#include <vector>
 
-#include "workloads/cuda/cycle_counter.hpp"
+#include "workloads/cuda/batch_ring.hpp"
 #include "workloads/engine.hpp"
 
 namespace jetwatt::workloads::cuda {
@@ -28,7 +28,7 @@ class PassEngine : public Engine {
   virtual void enqueue_pass(std::uint64_t* total) = 0;
 
   const Load& load() const { return load_; }
-  cudaStream_t stream() const { return stream_.get(); }
+  cudaStream_t stream() const { return batches_->stream(); }
 
   // Runs one pass, during set-up, and returns its total.
   std::uint64_t run_pass();
@@ -44,18 +44,8 @@ class PassEngine : public Engine {
   std::uint64_t require_spare(const Hardware& hardware, std::uint64_t needed_bytes, std::string_view remedy) const;
 
  private:
-  struct Slot {
-    DeviceMemory totals = allocate_device(kLargestBatch * sizeof(std::uint64_t));
-    PinnedMemory host_totals = allocate_pinned(kLargestBatch * sizeof(std::uint64_t));
-    CycleCounter counter;
-    int passes = 0;
-  };
-
   Load load_;
-  Stream stream_;
-  std::vector<Slot> slots_;
-  std::uint64_t submitted_batches_ = 0;
-  std::uint64_t collected_batches_ = 0;
+  std::unique_ptr<BatchRing> batches_;  // Made once the GPU is open.
   std::uint64_t right_total_ = 0;
 };
 
