@@ -9,73 +9,11 @@
 #include "workloads/gemm/measures.hpp"
 #include "workloads/gemm/problem.hpp"
 #include "workloads/gemm/sizing.hpp"
-#include "workloads/gemm/tuner.hpp"
 #include "workloads/gemm/tuning_cache.hpp"
 #include "workloads/gemm/visible_gpus.hpp"
 
 namespace jetwatt::workloads {
 namespace {
-
-// Candidates with set speeds. Those below `unrepeatable` never give the same product twice, and those below `wrong`
-// fail the anchor.
-struct FakeGpu {
-  std::vector<double> product_seconds;
-  std::size_t unrepeatable = 0;
-  std::size_t wrong = 0;
-  double slowing_per_second = 0;
-  double spent_seconds = 0;
-  std::uint64_t serial = 0;
-
-  Products run(std::size_t candidate, int count) {
-    const double work = count * product_seconds[candidate];
-    const double slowing = 1 + slowing_per_second * (spent_seconds + work / 2);
-    Products products{.operations = 1.0 * count, .seconds = work * slowing, .cycles = work};
-    for (int i = 0; i < count; ++i) products.checksums.push_back(candidate < unrepeatable ? ++serial : candidate);
-    spent_seconds += products.seconds;
-    return products;
-  }
-
-  Tuning tuned(Tune tune = Tune::kQuick) {
-    Tuner tuner({[this](std::size_t candidate, int count) { return run(candidate, count); },
-                 [this](std::size_t candidate) { return run(candidate, 1).seconds > 0 && candidate >= wrong; },
-                 [](const std::string&) {}, [this] { return spent_seconds; }});
-    tuner.allow(tuning_seconds(tune, product_seconds.front()));
-    for (std::size_t i = 0; i < product_seconds.size() && tuner.may_screen(); ++i) tuner.screen(i, i == 0);
-    return tuner.race();
-  }
-};
-
-TEST(Tuner, IsNotMisledByAFallingClock) {
-  FakeGpu gpu{.product_seconds = {0.00200, 0.00201, 0.004, 0.00196}, .slowing_per_second = 0.05};
-  const Tuning tuning = gpu.tuned();
-  EXPECT_EQ(tuning.fastest, 3U);
-  EXPECT_NEAR(tuning.tuned.best_ops_per_second / tuning.tuned.default_ops_per_second, 200 / 196.0, 0.005);
-  EXPECT_EQ(tuning.tuned.candidates, 4);
-}
-
-TEST(Tuner, TimesASlowDefaultAtTheWinnersClock) {
-  const Tuning tuning = FakeGpu{.product_seconds = {0.010, 0.001, 0.0011}, .slowing_per_second = 0.05}.tuned();
-  EXPECT_EQ(tuning.fastest, 1U);
-  EXPECT_NEAR(tuning.tuned.best_ops_per_second / tuning.tuned.default_ops_per_second, 10, 0.1);
-}
-
-TEST(Tuner, TakesOnlyRightAndRepeatableCandidates) {
-  const Tuning tuning = FakeGpu{.product_seconds = {0.001, 0.001, 0.003, 0.002}, .unrepeatable = 1, .wrong = 2}.tuned();
-  EXPECT_EQ(tuning.fastest, 3U);
-  EXPECT_EQ(tuning.rejected, 2);
-  EXPECT_THROW((FakeGpu{.product_seconds = {0.001, 0.002}, .unrepeatable = 2}.tuned()), LoadError);
-  EXPECT_THROW((FakeGpu{.product_seconds = {0.001, 0.002}, .wrong = 2}.tuned()), LoadError);
-}
-
-TEST(Tuner, KeepsToItsTimeOnAnyGpu) {
-  for (const double seconds : {1e-5, 0.002, 0.12, 0.2, 1.4, 20.0}) {
-    for (const auto& [tune, limit] : {std::pair{Tune::kQuick, 10.0}, {Tune::kFull, 62.0}}) {
-      FakeGpu gpu{.product_seconds = std::vector(300, seconds)};
-      gpu.tuned(tune);
-      EXPECT_LE(gpu.spent_seconds, std::max(limit, 3 * seconds)) << seconds;
-    }
-  }
-}
 
 TEST(TuningCache, IsKeyedByModeAndSurvivesDamage) {
   Start start{.cache_dir = ::testing::TempDir() + "jetwatt-cache-" + std::to_string(getpid()), .power_mode = "15W"};

@@ -33,7 +33,7 @@ Timing timing_of(std::vector<double> seconds) {
   for (const double each : seconds) squares += (each - mean) * (each - mean);
   return {.iterations = static_cast<int>(count),
           .min_seconds = seconds.front(),
-          .median_seconds = (seconds[(count - 1) / 2] + seconds[count / 2]) / 2,
+          .median_seconds = median(seconds),
           .mean_seconds = mean,
           .deviation_seconds = count > 1 ? std::sqrt(squares / static_cast<double>(count - 1)) : 0,
           .p95_seconds = seconds[(95 * count + 99) / 100 - 1]};
@@ -75,6 +75,11 @@ Audit audit_of(const Load& load, const Operands& operands, std::span<const Sampl
   constexpr double kLeastError = kErrorAtNoBits * 0x1p-24;
   audit.mantissa_bits = std::log2(kErrorAtNoBits / std::max(audit.relative_error, kLeastError));
   return audit;
+}
+
+double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
 }  // namespace jetwatt::workloads

@@ -28,4 +28,7 @@ Load audited(Load load);
 // Without `tensor_cores`. Inputs narrower than fp32 must be the values of inputs_of() at their offsets in memory.
 Audit audit_of(const Load& load, const Operands& operands, std::span<const Sample> samples);
 
+// Of at least one value.
+double median(std::vector<double> values);
+
 }  // namespace jetwatt::workloads

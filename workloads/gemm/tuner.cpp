@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 
+#include "workloads/gemm/measures.hpp"
 #include "workloads/sustain.hpp"
 
 namespace jetwatt::workloads {
@@ -17,6 +18,10 @@ constexpr double kHopelessRatio = 1.3;
 // Each heat keeps one candidate in so many, until a final of at most so many.
 constexpr std::size_t kHeatRatio = 3;
 constexpr double kShortestTurnSeconds = 0.035;
+constexpr double kLongestTurnSeconds = 0.5;
+// At its power limit an H200's clock dips by up to a fifth, about once a second. With two turns each, the candidate
+// whose turn meets the dip loses.
+constexpr int kWantedRounds = 8;
 
 }  // namespace
 
@@ -77,7 +82,9 @@ std::vector<std::size_t> Tuner::contenders() const {
 std::vector<Tuner::Entry*> Tuner::starting_field(std::size_t places) {
   std::vector<Entry*> field;
   std::vector<std::size_t> ranked = ranked_entries();
-  std::stable_partition(ranked.begin() + 1, ranked.end(), [this](std::size_t index) { return entries_[index].seeded; });
+  const auto leaders = static_cast<std::ptrdiff_t>(std::min(kHeatRatio, ranked.size()));
+  std::stable_partition(ranked.begin() + leaders, ranked.end(),
+                        [this](std::size_t index) { return entries_[index].seeded; });
   for (std::size_t place = 0; place < std::min(places, ranked.size()); ++place) {
     Entry& entry = entries_[ranked[place]];
     trials_.announce("tuning: checking the best");
@@ -122,22 +129,26 @@ bool Tuner::run_turn(Entry& entry, double seconds) {
 // A GPU's clock drifts as it warms and reaches its power limit. So the candidates take turns, in an order that is
 // reversed each round. Leaves the field sorted, the fastest first.
 void Tuner::run_heat(std::vector<Entry*>& field, double seconds) {
-  constexpr double kLongTurnSeconds = 0.5;
-  const auto runners = static_cast<double>(field.size());
-  double round_seconds = 0;
-  for (const Entry* entry : field) round_seconds += std::max(entry->product_seconds, kLongTurnSeconds);
-  const int rounds = 2 * std::max(1, static_cast<int>(seconds / (2 * round_seconds)));
-  std::map<const Entry*, double> summed_rates;
+  const auto rounds_with = [&](double turn_seconds) {
+    double round_seconds = 0;
+    for (const Entry* entry : field) round_seconds += std::max(entry->product_seconds, turn_seconds);
+    return 2 * std::max(1, static_cast<int>(seconds / (2 * round_seconds)));
+  };
+  const int rounds = std::clamp(kWantedRounds, rounds_with(kLongestTurnSeconds), rounds_with(kShortestTurnSeconds));
+  const double turn_seconds = seconds / (rounds * static_cast<double>(field.size()));
+  std::map<const Entry*, std::vector<double>> rates;
   for (int round = 0; round < rounds; ++round) {
     std::reverse(field.begin(), field.end());
     for (Entry* entry : field) {
       trials_.announce(fmt::format("tuning: racing {}", field.size()));
-      if (entry->qualified && run_turn(*entry, seconds / (rounds * runners)))
-        summed_rates[entry] += entry->ops_per_second;
+      // A turn starts at the clock that the last candidate left, so where it can be split only its second half counts.
+      const int parts = turn_seconds >= 4 * entry->product_seconds ? 2 : 1;
+      for (int part = 0; part < parts && entry->qualified; ++part) run_turn(*entry, turn_seconds / parts);
+      rates[entry].push_back(entry->ops_per_second);
     }
   }
   std::erase_if(field, [](const Entry* entry) { return !entry->qualified; });
-  for (Entry* entry : field) entry->ops_per_second = summed_rates[entry] / rounds;
+  for (Entry* entry : field) entry->ops_per_second = median(rates[entry]);
   std::stable_sort(field.begin(), field.end(),
                    [](const Entry* a, const Entry* b) { return a->ops_per_second > b->ops_per_second; });
 }
@@ -173,7 +184,8 @@ Tuning Tuner::race() {
     const double product_seconds = entries_[ranked.front()].product_seconds;
     const double place_seconds = product_seconds + 2 * std::max(product_seconds, kShortestTurnSeconds);
     const double affordable = (budget_seconds_ - spent_seconds()) / 2 / place_seconds;
-    const double most = budget_seconds_ > 20 ? 27 : 9;
+    // A quick search has time for a sound final, and for no heat before it.
+    const double most = budget_seconds_ > 20 ? kHeatRatio * kHeatRatio * kHeatRatio : kHeatRatio;
     field = starting_field(static_cast<std::size_t>(std::clamp(affordable, 1.0, most)));
 
     run_heats(field);

@@ -56,7 +56,8 @@ class Tuner {
   // False once this share of the time for screening is spent, unless no candidate has qualified yet.
   bool may_screen(double share = 1) const;
 
-  // Returns the time of a product if the candidate qualifies. One that is `seeded` gets a place in the race.
+  // Returns the time of a product if the candidate qualifies. One that is `seeded` has first claim to a place in the
+  // race, after the leaders.
   std::optional<double> screen(std::size_t candidate, bool seeded = false);
 
   // Those that are close enough to win, the best first.
