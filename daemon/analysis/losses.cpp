@@ -9,9 +9,6 @@ namespace {
 
 using enum Limiter;
 
-// Less GPU load than this is a desktop at rest.
-constexpr double kLeastForeignLoad = 0.08;
-
 // Why the driver itself reports a clock under the cap.
 Limiter visible_cause(const Sample& block, double cap_hertz) {
   const double hot = block.thermally_throttled.mean;

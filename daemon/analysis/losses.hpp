@@ -10,6 +10,8 @@ using Losses = std::map<Limiter, double>;
 
 // A measured clock sits up to 2 % under its setting on a healthy board.
 inline constexpr double kClockTolerance = 0.025;
+// Less GPU load than this is a desktop at rest.
+inline constexpr double kLeastForeignLoad = 0.08;
 
 // Charges the time of one workload to causes, a few seconds at a time, since causes come and go.
 class LossLedger {

@@ -32,6 +32,11 @@ std::optional<double> Board::gpu_load_ratio() const {
   return gpus.empty() ? std::nullopt : gpus.front().load_ratio;
 }
 
+double Board::gpu_load_lag_seconds() const {
+  // NVML averages over up to a second, and on Thor is asked only every third.
+  return activity && activity->gpu_ratio ? 1 : 4;
+}
+
 std::optional<bool> Board::thermal_throttled() const {
   std::optional<bool> throttled;
   for (const auto& cooler : coolers) {

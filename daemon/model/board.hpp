@@ -27,6 +27,8 @@ struct Board : sensors::Readings {
   const sensors::ClockDomain* clock(const std::string& name) const;
   const sensors::Zone* hottest_zone() const;
   std::optional<double> gpu_load_ratio() const;
+  // How long that may go on showing a load that has ended.
+  double gpu_load_lag_seconds() const;
   // Unknown without a cooling device or a driver that says.
   std::optional<bool> thermal_throttled() const;
   // Those that thermal throttling does not explain.

@@ -29,7 +29,7 @@ void RunContext::pace(Instant now, double new_duty) {
 }
 
 PhaseRun::PhaseRun(Instant now, std::size_t index, PhasePlan plan, RunContext& context)
-    : index_(index), plan_(std::move(plan)), context_(context), stage_start_(now) {
+    : index_(index), plan_(std::move(plan)), context_(context), start_(now) {
   plan_.settle_seconds = plan_.settle_seconds.value_or(default_settle_seconds(context.board));
   if (plan_.hold) description_.hold = HoldResult{plan_.hold->value};
   describe();
@@ -136,7 +136,8 @@ void PhaseRun::cut(Instant at, bool aligned) {
   sample.aligned = last_cut_aligned_ = aligned;
   for (auto& worker : context_.workers) sample.work.push_back(worker.take_work());
   if (hold_) sample.target_watts = {sample.seconds, plan_.hold->value, plan_.hold->value, plan_.hold->value};
-  if (sample.measured && sample.work.empty()) {
+  const bool load_reading_fresh = (at - start_).count() - sample.seconds >= context_.board.gpu_load_lag_seconds();
+  if (sample.measured && sample.work.empty() && load_reading_fresh) {
     idle_gpu_load_.merge(sample.gpu_load_ratio);
     context_.idle_gpu_load_ratio = idle_gpu_load_.known_mean();
   }

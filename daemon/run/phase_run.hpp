@@ -63,7 +63,8 @@ class PhaseRun {
   PhasePlan plan_;
   RunContext& context_;
   Stage stage_ = Stage::kSetUp;
-  Instant stage_start_;
+  Instant start_;
+  Instant stage_start_ = start_;
   bool last_cut_aligned_ = false;
   PhaseResult description_;
   PhaseMeter meter_;

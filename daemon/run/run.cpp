@@ -275,7 +275,7 @@ LiveRun Run::live() const {
   } else if (finished_) {
     live.step = "finishing";
   } else if (!admitted_) {
-    live.step = gates_ ? "checking the gates" : "preparing";
+    live.step = gates_ ? "checking the gates" : second_look_ ? "watching the GPU's other load" : "preparing";
   } else {
     live.step = plan_.changes_mode() && dying_workers_ == 0 ? "changing the mode" : "stopping the load";
   }

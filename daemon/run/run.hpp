@@ -27,6 +27,7 @@ class Run {
   void observe(Instant now, const Board& board);
   void admit(Instant now);
   bool pass_gates(Instant now);
+  bool read_foreign_load(Instant now);
   void yield_if_asked(Instant now);
   void supervise(Instant now);
   void step(Instant now);
@@ -48,6 +49,7 @@ class Run {
   ModeSteps modes_{context_.host.mode_control()};
   RunResult result_;
   std::optional<Gates> gates_;
+  std::optional<Instant> second_look_;  // From when the GPU's load reading is fresh.
   bool admitted_ = false;
   std::optional<PhaseRun> phase_;
   std::size_t next_phase_ = 0;

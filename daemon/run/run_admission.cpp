@@ -1,15 +1,42 @@
 // The part of Run that decides whether it may have the board, and go on having it.
+#include <algorithm>
+
+#include "daemon/analysis/losses.hpp"
 #include "daemon/run/run.hpp"
 
 namespace jetwatt {
+namespace {
+
+bool loads_a_gpu(const Plan& plan) {
+  return std::any_of(plan.phases.begin(), plan.phases.end(), [](const PhasePlan& phase) {
+    return std::any_of(phase.loads.begin(), phase.loads.end(),
+                       [](const workloads::Load& load) { return load.device == workloads::Device::kCuda; });
+  });
+}
+
+}  // namespace
 
 void Run::admit(Instant now) {
   if (const auto inhibit = context_.host.inhibit()) return end(now, {Verdict::kSkipped, "gate inhibit: " + *inhibit});
   if (plan_.scheduled && !pass_gates(now)) return;
+  if (!read_foreign_load(now)) return;
   admitted_ = true;
-  context_.idle_gpu_load_ratio = context_.board.gpu_load_ratio();
   if (const auto* zone = context_.board.hottest_zone()) context_.start_celsius = zone->celsius;
   step(now);
+}
+
+// A busy reading may be left over from a program that has just ended, so it is outwaited and taken again for a second.
+bool Run::read_foreign_load(Instant now) {
+  if (!second_look_) {
+    context_.idle_gpu_load_ratio = context_.board.gpu_load_ratio();
+    const bool busy = context_.idle_gpu_load_ratio.value_or(0) >= kLeastForeignLoad;
+    if (!busy || gates_ || !loads_a_gpu(plan_)) return true;
+    second_look_ = now + Seconds(context_.board.gpu_load_lag_seconds());
+  }
+  if (now <= *second_look_) context_.recorder.cut(now);
+  if (now < *second_look_ + Seconds(1)) return false;
+  context_.idle_gpu_load_ratio = context_.recorder.cut(now).gpu_load_ratio.known_mean();
+  return true;
 }
 
 bool Run::pass_gates(Instant now) {
