@@ -19,7 +19,7 @@ constexpr double kHopelessRatio = 1.3;
 constexpr std::size_t kHeatRatio = 3;
 constexpr double kShortestTurnSeconds = 0.035;
 constexpr double kLongestTurnSeconds = 0.5;
-// At its power limit an H200's clock dips by up to a fifth, about once a second. With two turns each, the candidate
+// At its power limit an H200's clock dips by up to a quarter, about once a second. With two turns each, the candidate
 // whose turn meets the dip loses.
 constexpr int kWantedRounds = 8;
 
