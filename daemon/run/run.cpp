@@ -252,7 +252,7 @@ void Run::stop_workers(Instant now) {
 
 void Run::checkpoint() {
   RunResult draft = result_;
-  draft.phases.push_back(phase_->result());
+  if (phase_) draft.phases.push_back(phase_->result());
   context_.host.checkpoint(draft);
 }
 

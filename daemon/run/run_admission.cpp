@@ -32,6 +32,13 @@ bool Run::read_foreign_load(Instant now) {
     const bool busy = context_.idle_gpu_load_ratio.value_or(0) >= kLeastForeignLoad;
     if (!busy || gates_ || !loads_a_gpu(plan_)) return true;
     second_look_ = now + Seconds(context_.board.gpu_load_lag_seconds());
+    checkpoint();
+  }
+  // The wait has no samples, so only checkpoints tell how far a run got that is cut off in it.
+  constexpr double kCheckpointSeconds = 0.5;
+  if (const double seconds = (now - start_).count(); seconds >= result_.seconds + kCheckpointSeconds) {
+    result_.seconds = seconds;
+    checkpoint();
   }
   if (now <= *second_look_) context_.recorder.cut(now);
   if (now < *second_look_ + Seconds(1)) return false;

@@ -35,6 +35,19 @@ TEST(ForeignLoad, IsTheMeanOfOneThatComesInBursts) {
   EXPECT_NEAR(contended_seconds(one_phase_plan(10), bursts), 2, 0.3);
 }
 
+TEST(ForeignLoad, IsWatchedWithTheRunOnRecord) {
+  ScriptedHost host;
+  host.board.gpus = {{.load_ratio = 0.99}};
+  double watched_seconds = 0;
+  host.script = [&](jetwatt::Run&) {
+    if (host.workers_started > 0) return;
+    watched_seconds = host.seconds;
+    EXPECT_NEAR(host.last_draft.value().seconds, host.seconds, 0.7);
+  };
+  EXPECT_EQ(host.run(one_phase_plan(2)).verdict, Verdict::kPass);
+  EXPECT_NEAR(watched_seconds, 5, 0.2);
+}
+
 TEST(ForeignLoad, DelaysNeitherACpuLoadNorARunOnAQuietGpu) {
   for (const auto& [device, load_ratio] :
        {std::pair{workloads::Device::kCpu, 0.99}, {workloads::Device::kCuda, 0.05}}) {

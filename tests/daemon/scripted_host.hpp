@@ -53,6 +53,7 @@ class ScriptedHost : public RunHost {
   std::optional<double> killed_at_seconds;
   int workers_started = 0;
   std::vector<Sample> samples;
+  std::optional<RunResult> last_draft;
   std::optional<std::string> inhibited;
   Clearance cleared;
   int clearances_asked = 0;
@@ -104,7 +105,7 @@ class ScriptedHost : public RunHost {
     exits_ += std::exchange(workers_, {}).size();
   }
   void record(const Sample& sample, const PhaseResult&) override { samples.push_back(sample); }
-  void checkpoint(const RunResult&) override {}
+  void checkpoint(const RunResult& draft) override { last_draft = draft; }
   void finish(const RunResult& result) override { result_ = result; }
 
   std::vector<Worker> workers_;
