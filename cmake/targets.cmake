@@ -28,7 +28,8 @@ function(jetwatt_subject name)
   target_sources(jetwatt_${name} PRIVATE ${sources})
 endfunction()
 
-# jetwatt_tests(NAME FOLDER [DEPENDENCY...]): every *_test.cpp in FOLDER, as the GoogleTest program NAME_tests.
+# jetwatt_tests(NAME FOLDER [DEPENDENCY...]): every *_test.cpp in FOLDER, which may be a pattern, as the
+# GoogleTest program NAME_tests.
 function(jetwatt_tests name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   add_executable(${name}_tests ${sources})

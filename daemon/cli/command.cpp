@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "daemon/config/config.hpp"
-#include "daemon/history/history.hpp"
+#include "daemon/store/history/history.hpp"
 #include "text/ownership.hpp"
 
 namespace jetwatt::cli {

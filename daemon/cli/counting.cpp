@@ -9,7 +9,7 @@
 #include <cstring>
 
 #include "daemon/os/unix_socket.hpp"
-#include "daemon/server/statsd_socket.hpp"
+#include "daemon/program/statsd_socket.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt::cli {

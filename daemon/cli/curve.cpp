@@ -11,7 +11,7 @@
 #include "daemon/os/log.hpp"
 #include "daemon/os/shared_file.hpp"
 #include "daemon/sampling/board_sampler.hpp"
-#include "daemon/session/mode_switch.hpp"
+#include "daemon/settings/mode_switch.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt::cli {

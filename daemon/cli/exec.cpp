@@ -7,7 +7,7 @@
 #include "daemon/cli/counting.hpp"
 #include "daemon/cli/running.hpp"
 #include "daemon/os/log.hpp"
-#include "daemon/server/command_client.hpp"
+#include "daemon/service/command_client.hpp"
 #include "daemon/session/log_import.hpp"
 #include "sensors/tegrastats/timing.hpp"
 #include "text/strings.hpp"

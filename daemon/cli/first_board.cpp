@@ -6,14 +6,14 @@
 
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/running.hpp"
-#include "daemon/history/run_file.hpp"
-#include "daemon/history/run_reader.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/os/child_process.hpp"
 #include "daemon/os/libarchive.hpp"
 #include "daemon/os/log.hpp"
 #include "daemon/report/assumptions_report.hpp"
-#include "daemon/server/local_run.hpp"
+#include "daemon/service/local_run.hpp"
+#include "daemon/store/history/run_reader.hpp"
+#include "daemon/store/run_file.hpp"
 #include "sensors/snapshot.hpp"
 
 namespace jetwatt::cli {

@@ -8,12 +8,12 @@
 
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/running.hpp"
-#include "daemon/history/run_reader.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/os/log.hpp"
 #include "daemon/os/unix_socket.hpp"
-#include "daemon/server/control_client.hpp"
-#include "daemon/server/discovery.hpp"
+#include "daemon/service/control_client.hpp"
+#include "daemon/service/discovery.hpp"
+#include "daemon/store/history/run_reader.hpp"
 
 namespace jetwatt::cli {
 namespace {

@@ -6,8 +6,6 @@
 #include "daemon/cli/command.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/selection.hpp"
-#include "daemon/history/run_file.hpp"
-#include "daemon/history/run_reader.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/os/log.hpp"
 #include "daemon/report/comparison_report.hpp"
@@ -17,6 +15,8 @@
 #include "daemon/report/history.hpp"
 #include "daemon/report/run_report.hpp"
 #include "daemon/report/words.hpp"
+#include "daemon/store/history/run_reader.hpp"
+#include "daemon/store/run_file.hpp"
 
 namespace jetwatt::cli {
 namespace {

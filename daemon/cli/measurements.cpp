@@ -5,8 +5,8 @@
 #include "daemon/analysis/explain/curve.hpp"
 #include "daemon/analysis/explain/experiments.hpp"
 #include "daemon/cli/running.hpp"
-#include "daemon/history/run_reader.hpp"
 #include "daemon/os/log.hpp"
+#include "daemon/store/history/run_reader.hpp"
 #include "workloads/sweep.hpp"
 
 namespace jetwatt::cli {

@@ -12,7 +12,7 @@
 #include "daemon/report/export/torch_script.hpp"
 #include "daemon/report/run_report.hpp"
 #include "daemon/report/words.hpp"
-#include "daemon/server/local_run.hpp"
+#include "daemon/service/local_run.hpp"
 
 namespace jetwatt::cli {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "daemon/cli/command.hpp"
 #include "daemon/model/result.hpp"
-#include "daemon/server/command_sweep.hpp"
+#include "daemon/service/command_sweep.hpp"
 
 namespace jetwatt::cli {
 

@@ -7,12 +7,12 @@
 
 #include "daemon/analysis/measure/phase_meter.hpp"
 #include "daemon/config/moment.hpp"
-#include "daemon/history/run_file.hpp"
-#include "daemon/history/run_reader.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/os/loop.hpp"
 #include "daemon/report/words.hpp"
-#include "daemon/server/control_client.hpp"
+#include "daemon/service/control_client.hpp"
+#include "daemon/store/history/run_reader.hpp"
+#include "daemon/store/run_file.hpp"
 #include "text/decode.hpp"
 
 namespace jetwatt::cli {

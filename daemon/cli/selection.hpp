@@ -4,7 +4,7 @@
 // flight recorder.
 
 #include "daemon/cli/command.hpp"
-#include "daemon/recorder/recorder_reader.hpp"
+#include "daemon/store/recorder/recorder_reader.hpp"
 
 namespace jetwatt::cli {
 

@@ -11,11 +11,11 @@
 #include "daemon/os/libarchive.hpp"
 #include "daemon/os/log.hpp"
 #include "daemon/report/terminal/config_check.hpp"
-#include "daemon/schedule/restart_block.hpp"
-#include "daemon/server/control_client.hpp"
-#include "daemon/server/daemon.hpp"
-#include "daemon/server/discovery.hpp"
-#include "daemon/server/service.hpp"
+#include "daemon/service/control_client.hpp"
+#include "daemon/service/daemon.hpp"
+#include "daemon/service/discovery.hpp"
+#include "daemon/service/service.hpp"
+#include "daemon/store/restart_block.hpp"
 #include "sensors/snapshot.hpp"
 
 namespace jetwatt::cli {

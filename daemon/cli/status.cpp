@@ -10,14 +10,14 @@
 #include "daemon/cli/command.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/config/quantity.hpp"
-#include "daemon/history/measured_costs.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/report/words.hpp"
 #include "daemon/sampling/board_sampler.hpp"
-#include "daemon/schedule/restart_block.hpp"
-#include "daemon/server/control_client.hpp"
-#include "daemon/server/discovery.hpp"
-#include "daemon/session/saved_mode.hpp"
+#include "daemon/service/control_client.hpp"
+#include "daemon/service/discovery.hpp"
+#include "daemon/settings/saved_mode.hpp"
+#include "daemon/store/measured_costs.hpp"
+#include "daemon/store/restart_block.hpp"
 
 namespace jetwatt::cli {
 namespace {

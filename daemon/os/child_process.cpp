@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <sys/socket.h>
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -148,6 +149,19 @@ ChildProcess::~ChildProcess() {
 
 void ChildProcess::signal(int number) const {
   if (!reaped_) kill(own_group_ ? -pid_ : pid_, number);
+}
+
+void start_connected(Loop& loop, ChildSpec program, std::optional<ChildProcess>& child,
+                     std::function<void(int)> on_exit, std::optional<LineChannel>& channel, std::size_t longest_line,
+                     LineChannel::Handlers handlers) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw std::system_error(errno, std::generic_category(), "socketpair");
+  }
+  const std::unique_ptr<int, void (*)(int*)> their_end(&ends[1], [](int* end) { close(*end); });
+  channel.emplace(loop, ends[0], longest_line, std::move(handlers));
+  program.input = program.output = *their_end;
+  child.emplace(loop, program, std::move(on_exit));
 }
 
 std::string describe_exit(int status) {

@@ -10,6 +10,7 @@
 #include "daemon/model/time.hpp"
 #include "daemon/os/account.hpp"
 #include "daemon/os/loop.hpp"
+#include "daemon/os/unix_socket.hpp"
 
 namespace jetwatt {
 
@@ -39,6 +40,11 @@ class ChildProcess {
   bool reaped_ = false;
   Timer poll_;
 };
+
+// Starts `program` as `child`, with `channel` as its standard input and output. Throws std::system_error.
+void start_connected(Loop& loop, ChildSpec program, std::optional<ChildProcess>& child,
+                     std::function<void(int)> on_exit, std::optional<LineChannel>& channel, std::size_t longest_line,
+                     LineChannel::Handlers handlers);
 
 // "exited with status 1", "was killed by SIGKILL".
 std::string describe_exit(int status);

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "daemon/history/background_writer.hpp"
 #include "daemon/run/observed_run.hpp"
 #include "daemon/run/program_watch.hpp"
 #include "daemon/sampling/board_sampler.hpp"
 #include "daemon/session/command_counts.hpp"
 #include "daemon/session/session.hpp"
+#include "daemon/store/history/background_writer.hpp"
 
 namespace jetwatt {
 

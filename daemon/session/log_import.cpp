@@ -7,13 +7,13 @@
 #include <utility>
 
 #include "daemon/analysis/measure/board_summary.hpp"
-#include "daemon/history/run_writer.hpp"
 #include "daemon/model/board.hpp"
 #include "daemon/model/result.hpp"
 #include "daemon/os/libarchive.hpp"
 #include "daemon/os/loop.hpp"
 #include "daemon/report/import_notes.hpp"
 #include "daemon/run/observed_run.hpp"
+#include "daemon/store/history/run_writer.hpp"
 #include "sensors/tegrastats/log.hpp"
 #include "text/decode.hpp"
 #include "text/input_error.hpp"

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "daemon/history/background_writer.hpp"
-#include "daemon/metrics/run_totals.hpp"
 #include "daemon/run/run.hpp"
 #include "daemon/sampling/board_sampler.hpp"
-#include "daemon/schedule/schedule_steps.hpp"
 #include "daemon/session/gpio_lines.hpp"
-#include "daemon/session/mode_switch.hpp"
+#include "daemon/session/schedule_steps.hpp"
 #include "daemon/session/session.hpp"
 #include "daemon/session/worker_process.hpp"
+#include "daemon/settings/mode_switch.hpp"
+#include "daemon/store/history/background_writer.hpp"
+#include "daemon/web/metrics/run_totals.hpp"
 
 namespace jetwatt {
 

@@ -1,7 +1,6 @@
 #include "daemon/session/worker_process.hpp"
 
 #include <fmt/core.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,23 +10,10 @@
 
 namespace jetwatt {
 
-void start_connected(Loop& loop, ChildSpec program, std::optional<ChildProcess>& child,
-                     std::function<void(int)> on_exit, std::optional<LineChannel>& channel,
-                     LineChannel::Handlers handlers) {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw std::system_error(errno, std::generic_category(), "socketpair");
-  }
-  const std::unique_ptr<int, void (*)(int*)> their_end(&ends[1], [](int* end) { close(*end); });
-  channel.emplace(loop, ends[0], workloads::kLongestLine, std::move(handlers));
-  program.input = program.output = *their_end;
-  child.emplace(loop, program, std::move(on_exit));
-}
-
 WorkerProcess::WorkerProcess(Loop& loop, const ChildSpec& program, const workloads::Start& start, Handlers handlers)
     : handlers_(std::move(handlers)), timer_(loop) {
   try {
-    start_connected(loop, program, child_, [this](int status) { on_status(status); }, channel_,
+    start_connected(loop, program, child_, [this](int status) { on_status(status); }, channel_, workloads::kLongestLine,
                     {[this](const std::string& line) { on_line(line); },
                      [this](const std::string& fault) { fault.empty() ? channel_.reset() : give_up(fault); }});
     tell(start);

@@ -8,11 +8,6 @@
 
 namespace jetwatt {
 
-// Starts a worker as `child`, with `channel` as its standard input and output. Throws std::system_error.
-void start_connected(Loop& loop, ChildSpec program, std::optional<ChildProcess>& child,
-                     std::function<void(int)> on_exit, std::optional<LineChannel>& channel,
-                     LineChannel::Handlers handlers);
-
 // A worker and the protocol with it. A handler may destroy this object.
 class WorkerProcess {
  public:

@@ -1,7 +1,7 @@
 add_executable(long-soak long_soak.cpp)
 set_target_properties(long-soak PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
-target_link_libraries(long-soak PRIVATE jetwatt_sim_virtual jetwatt_history jetwatt_report)
+target_link_libraries(long-soak PRIVATE jetwatt_sim_virtual jetwatt_store jetwatt_report)
 
 add_executable(long-recording long_recording.cpp)
 set_target_properties(long-recording PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
-target_link_libraries(long-recording PRIVATE jetwatt_recorder)
+target_link_libraries(long-recording PRIVATE jetwatt_store)

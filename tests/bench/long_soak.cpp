@@ -8,8 +8,8 @@
 #include <filesystem>
 #include <random>
 
-#include "daemon/history/history.hpp"
 #include "daemon/model/run_json.hpp"
+#include "daemon/store/history/history.hpp"
 #include "tests/sim/physics/boards.hpp"
 #include "tests/sim/virtual/plans.hpp"
 #include "tests/sim/virtual/virtual_host.hpp"

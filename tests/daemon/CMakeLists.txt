@@ -1,1 +1,1 @@
-jetwatt_tests(daemon . jetwatt_run jetwatt_recorder jetwatt_config jetwatt_history jetwatt_metrics jetwatt_report jetwatt_server)
+jetwatt_tests(daemon * jetwatt_service)

@@ -9,8 +9,8 @@
 #include "daemon/analysis/judge/checks.hpp"
 #include "daemon/analysis/judge/conclusion.hpp"
 #include "daemon/analysis/measure/phase_meter.hpp"
-#include "daemon/history/sample_codec.hpp"
 #include "daemon/sampling/recording.hpp"
+#include "daemon/store/sample_codec.hpp"
 
 namespace jetwatt::testing {
 namespace {

@@ -8,12 +8,12 @@ endfunction()
 
 fuzz_sources(config daemon/config/config.cpp daemon/config/load_options.cpp daemon/config/plan_file.cpp
              daemon/config/moment.cpp daemon/config/quantity.cpp daemon/config/yaml.cpp
-             daemon/server/page_route.cpp)
+             daemon/web/page/page_route.cpp)
 fuzz_sources(sensors sensors/board_table.cpp sensors/tegrastats/timing.cpp sensors/sources/mode/nvpmodel.cpp
              sensors/rail_tree.cpp sensors/tegrastats/line.cpp sensors/tegrastats/log.cpp sensors/tegrastats/stamp.cpp
              sensors/sources/engines/formats.cpp sensors/sources/fan_profile.cpp)
-fuzz_sources(protocols daemon/server/control_protocol.cpp daemon/server/statsd_lines.cpp workloads/protocol.cpp)
-fuzz_sources(codec daemon/history/sample_codec.cpp daemon/history/run_file.cpp)
+fuzz_sources(protocols daemon/service/control_protocol.cpp daemon/program/statsd_lines.cpp workloads/protocol.cpp)
+fuzz_sources(codec daemon/store/sample_codec.cpp daemon/store/run_file.cpp)
 
 add_library(fuzz_entry OBJECT entry.cpp)
 target_link_libraries(fuzz_entry PUBLIC jetwatt_options)

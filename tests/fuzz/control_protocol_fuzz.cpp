@@ -1,4 +1,4 @@
-#include "daemon/server/control_protocol.hpp"
+#include "daemon/service/control_protocol.hpp"
 #include "tests/fuzz/fuzz.hpp"
 #include "text/input_error.hpp"
 

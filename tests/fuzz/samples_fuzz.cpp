@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "daemon/history/sample_codec.hpp"
+#include "daemon/store/sample_codec.hpp"
 #include "tests/fuzz/fuzz.hpp"
 #include "text/strings.hpp"
 

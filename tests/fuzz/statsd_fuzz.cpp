@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "daemon/server/statsd_lines.hpp"
+#include "daemon/program/statsd_lines.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace jetwatt::testing {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "daemon/recorder/flight_recorder.hpp"
 #include "daemon/sampling/recording.hpp"
+#include "daemon/store/recorder/flight_recorder.hpp"
 
 namespace jetwatt::testing {
 

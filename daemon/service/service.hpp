@@ -1,0 +1,97 @@
+#pragma once
+
+#include <list>
+#include "daemon/os/shared_file.hpp"
+#include "daemon/program/statsd_socket.hpp"
+#include "daemon/service/board_watch.hpp"
+#include "daemon/service/command_sweep.hpp"
+#include "daemon/session/command_session.hpp"
+#include "daemon/session/plan_session.hpp"
+#include "daemon/web/page/page_server.hpp"
+
+namespace jetwatt {
+
+// The sampler, the metrics, at most one active run, and any profiles. The daemon keeps one for ever; a run without a
+// daemon makes its own.
+class Service {
+ public:
+  using Done = Session::Done;
+
+  Service(Loop& loop, config::Config config, bool is_daemon);
+
+  // Throws if the address cannot be had.
+  void listen(const config::Endpoint& endpoint);
+  // Takes StatsD counters beside the control socket. Throws if that socket cannot be made.
+  void listen_for_counts();
+  // For one that listens and has no run. If it throws, the old configuration stands.
+  void reconfigure(config::Config config);
+  // Calls `task` now, or once the active run has ended.
+  void when_idle(Task task);
+  void load_last_runs();
+  // For a daemon's start: loads the last runs, holds the GPIO lines from then on, runs the `after` command that a
+  // killed run left undone, and calls `then`. The loop goes on while the disk is read, and throws if a line cannot be
+  // had.
+  void resume(Task then);
+  // How much longer than usual the end of the active run can take.
+  Seconds longest_after() const { return session_ ? session_->longest_after() : Seconds::zero(); }
+
+  // Calls `done` once, from the loop. Returns false if the run is skipped because another is active, here or in
+  // another process. Throws if the lock or a GPIO line cannot be had. `swept` takes the place of the loads.
+  bool start_run(const Plan& plan, const RunSettings& settings, Done done, const SweptCommand* swept = nullptr);
+  // The same for the user's command, which a guard can also refuse. Null then; else valid until `done`. A profile
+  // is no active run: it goes on beside any other.
+  CommandSession* start_command(const CommandPlan& plan, const RunSettings& settings, CommandSession::Caller caller,
+                                Done done);
+  // Null unless a run is active.
+  Session* session() { return session_.get(); }
+  void end_run(const Ending& ending);
+  // Ends the active run and every profile, and calls `then` once they are stored.
+  void end_all(const Ending& ending, Task then);
+
+  std::optional<LiveRun> live() const;
+  std::string metrics();
+  // Null outside the daemon, and until the sensors have been read.
+  BoardWatch* watch() { return watch_ ? &*watch_ : nullptr; }
+  FlightRecorder* recorder() { return watch_ ? watch_->recorder() : nullptr; }
+  BoardSampler& sampler() { return sampler_; }
+  bool is_daemon() const { return is_daemon_; }
+  const config::Config& config() const { return config_; }
+
+ private:
+  PageSource page_source();
+  void route(std::string_view target, const HttpServer::Respond& respond);
+  bool admit(RunResult refused, const Done& done);
+  Done concluding(Done done);
+  void relisten(const config::Endpoint& endpoint);
+  void open_gpio(const config::Config& config);
+  void run_pending_after();
+  BoardCounts board_counts();
+  CommandSession* start_profile(const config::Config& config, const CommandPlan& plan, CommandSession::Caller caller,
+                                Done done);
+  config::Config config_for(const RunSettings& settings) const;
+
+  Loop& loop_;
+  config::Config config_;
+  bool is_daemon_;
+  BoardSampler sampler_;
+  MeasuredCosts measured_costs_;
+  Tally tally_;
+  std::optional<StatsdSocket> statsd_;
+  std::optional<BoardWatch> watch_;
+  metrics::RunTotals totals_;
+  PageServer pages_{loop_, page_source()};
+  std::unique_ptr<HttpServer> http_;
+  std::unique_ptr<BoardLock> run_lock_;
+  bool fault_ = false;
+  std::optional<GpioLines> gpio_;
+
+  std::optional<ScheduleSteps> pending_after_;
+  std::unique_ptr<Session> session_;
+  std::list<std::optional<CommandSession>> profiles_;
+  std::vector<Task> after_run_;
+  Task after_profiles_;
+  Timer history_deadline_;
+  Lifetime lifetime_;
+};
+
+}  // namespace jetwatt

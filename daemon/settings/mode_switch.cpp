@@ -1,0 +1,125 @@
+#include "daemon/settings/mode_switch.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <thread>
+
+#include "daemon/analysis/explain/curve.hpp"
+#include "daemon/os/child_process.hpp"
+#include "daemon/sampling/board_sampler.hpp"
+
+namespace jetwatt {
+namespace {
+
+constexpr const char* kNvpmodel = "/usr/sbin/nvpmodel";
+constexpr const char* kJetsonClocks = "/usr/bin/jetson_clocks";
+constexpr Seconds kLongestModeProgram{30};
+
+std::string boot_of(const Board& board) {
+  return board.identity ? board.identity->boot_id : "";
+}
+
+}  // namespace
+
+void ModeSwitch::require_means() const {
+  // A board tree's owner stands for its root.
+  struct stat top {};
+  if (geteuid() != 0 && (stat((config_.root + '/').c_str(), &top) != 0 || top.st_uid != geteuid())) {
+    throw std::runtime_error("only root can change the power mode: run this with sudo");
+  }
+  program(kNvpmodel);
+  program(kJetsonClocks);
+}
+
+// Never through PATH, nor through a link out of the root: the machine's own programs would change another board than
+// the one that is read.
+std::string ModeSwitch::program(const char* path) const {
+  std::error_code error;
+  std::string found = std::filesystem::canonical(config_.root + path, error);
+  if (error || !found.starts_with(config_.root + '/')) {
+    throw std::runtime_error(fmt::format("changing the power mode needs JetPack's {}, which is not {}", path,
+                                         config_.root.empty() ? "installed" : "under the root " + config_.root));
+  }
+  require_trusted(found);
+  return found;
+}
+
+// jetson_clocks has no command that undoes it, so it restores the present settings with its own changes taken out.
+void ModeSwitch::unpin() const {
+  const std::string file = folder_.value().unpinning_file();
+  std::filesystem::remove(file);  // jetson_clocks asks before it overwrites.
+  jetson_clocks({"--store", file});
+  take_out_pinning(file);
+  jetson_clocks({"--restore", file});
+  std::filesystem::remove(file);
+}
+
+// A mode set under pinned clocks would free the CPU's and GPU's, but leave idle states off and the memory clock locked.
+// Where it wants a reboot, nvpmodel asks on standard input. It reads the end of /dev/null there, and changes nothing.
+void ModeSwitch::set_mode(int id) const {
+  if (read_board(config_).clocks_pinned == true) unpin();
+  run_program({program(kNvpmodel), "-m", std::to_string(id)}, kLongestModeProgram);
+}
+
+void ModeSwitch::jetson_clocks(std::vector<std::string> arguments) const {
+  arguments.insert(arguments.begin(), program(kJetsonClocks));
+  run_program(arguments, kLongestModeProgram);
+}
+
+void ModeSwitch::save() {
+  if (!folder_) folder_.emplace(config_.root);
+  if (folder_->load()) throw std::runtime_error("an earlier sweep is not undone: run `sudo jetwatt curve --restore`");
+  const Board board = read_board(config_);
+  if (const auto obstacle = mode_sweep_obstacle(board)) throw std::runtime_error(*obstacle);
+  folder_->clear();  // jetson_clocks asks before it overwrites.
+  jetson_clocks({"--store", folder_->clocks_file()});
+  const SavedMode mode{board.mode->id, *board.clocks_pinned, boot_of(board)};
+  folder_->save(mode);
+  saved_ = mode;
+}
+
+void ModeSwitch::enter(const ModeStep& step) {
+  if (!saved_) save();
+  // In this order, since a mode rewrites the clocks' floors.
+  set_mode(step.id);
+  if (step.pinned) jetson_clocks({});
+}
+
+void ModeSwitch::verify(int id, std::optional<bool> pinned) const {
+  const Instant deadline = now() + Seconds(2);
+  while (const auto shortfall = mode_shortfall(read_board(config_), id, pinned)) {
+    if (now() > deadline) throw std::runtime_error(fmt::format("mode {} is not back in force: {}", id, *shortfall));
+    std::this_thread::sleep_for(Seconds(0.2));
+  }
+}
+
+std::optional<std::string> ModeSwitch::restore() {
+  if (!saved_) return std::nullopt;
+  const Board board = read_board(config_);
+  // Clocks do not outlast a reboot. After one they are as the boot left them, and stay so.
+  const std::string boot = boot_of(board);
+  const bool rebooted = !boot.empty() && !saved_->boot_id.empty() && boot != saved_->boot_id;
+  const bool pinned = rebooted ? board.clocks_pinned == true : saved_->pinned;
+  if (mode_shortfall(board, saved_->id, std::nullopt)) set_mode(saved_->id);
+  if (!rebooted) {
+    // The file contains that mode's caps, which must not go into another.
+    verify(saved_->id, std::nullopt);
+    jetson_clocks({"--restore", folder_->clocks_file()});
+  } else if (pinned) {
+    jetson_clocks({});
+  }
+  verify(saved_->id, rebooted && !pinned ? std::nullopt : std::optional(pinned));
+  folder_->clear();
+  return fmt::format("back in mode {}, with {} clocks", std::exchange(saved_, std::nullopt)->id,
+                     pinned ? "pinned" : "dynamic");
+}
+
+std::optional<std::string> ModeSwitch::recover() {
+  saved_ = folder_.emplace(config_.root).load();
+  return restore();
+}
+
+}  // namespace jetwatt

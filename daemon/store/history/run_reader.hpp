@@ -1,0 +1,53 @@
+#pragma once
+
+#include "daemon/config/config.hpp"
+#include "daemon/model/result.hpp"
+#include "daemon/store/history/history.hpp"
+
+namespace jetwatt {
+
+// Reads runs from the history. One without an end record is rebuilt from its samples.
+class RunReader {
+ public:
+  // Creates nothing. `boot_id` is the board's now, to tell whether it restarted under an interrupted run.
+  RunReader(const std::string& state_dir, std::string root, std::optional<std::string> boot_id);
+
+  // An id or "last". Throws InputError if there is no such run.
+  std::int64_t resolve(std::string_view typed);
+  // Exactly what the run printed.
+  std::string json(std::int64_t id);
+  RunResult run(std::int64_t id);
+  void for_each_sample(std::int64_t id, const std::function<void(const Sample&)>& visit) {
+    history_->for_each_sample(id, visit);
+  }
+  // Newest first. A run that cannot be read is left out with a warning.
+  std::vector<RunResult> newest(std::int64_t count, const std::optional<std::string>& plan);
+  // The newest of those that may have been active after that time.
+  std::vector<RunResult> since(double timestamp_seconds, std::int64_t count);
+
+  std::map<std::string, std::int64_t> baselines();  // By plan.
+  // Oldest first, passing over those that were skipped or are running.
+  std::vector<RunResult> last_of_each_plan(std::size_t most);
+  // The runs under which the board restarted.
+  std::vector<RunResult> cut_off_by_restart();
+  // Whether the last run that passed, failed or was interrupted did not pass.
+  bool last_judged_failed();
+  // The only call that writes: see mark_killed_runs.
+  void mark_killed();
+
+ private:
+  std::optional<RunResult> readable(std::int64_t id);
+  std::vector<RunResult> all_readable(const std::vector<std::int64_t>& ids);
+  std::optional<bool> restarted_under(const RunResult& checkpoint) const;
+  RunResult rebuild(const StoredRun& stored);
+
+  std::string state_dir_;
+  std::string root_;
+  std::optional<std::string> boot_id_;
+  std::unique_ptr<History> history_;
+};
+
+std::optional<std::string> read_boot_id(const config::Config& config);
+RunReader open_history(const config::Config& config);
+
+}  // namespace jetwatt

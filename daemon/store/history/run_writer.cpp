@@ -1,0 +1,129 @@
+#include "daemon/store/history/run_writer.hpp"
+
+#include <fmt/core.h>
+
+#include "daemon/model/run_json.hpp"
+#include "daemon/os/log.hpp"
+#include "daemon/os/loop.hpp"
+#include "daemon/store/history/killed_runs.hpp"
+
+namespace jetwatt {
+
+RunWriter::RunWriter(std::string state_dir, Retention retention)
+    : state_dir_(std::move(state_dir)), retention_(retention) {}
+
+History& RunWriter::history() {
+  return history_ ? *history_ : history_.emplace(state_dir_);
+}
+
+// A damaged history is set aside, once in a run, and the step is tried again on a new one.
+bool RunWriter::attempt(const std::function<void()>& step) {
+  try {
+    try {
+      step();
+    } catch (const StoreError& error) {
+      if (!error.damaged() || damage_) throw;
+      start_new_history(error.what());
+      step();
+    }
+    return true;
+  } catch (const std::exception& error) {
+    if (!error_) log(Priority::kWarning, fmt::format("cannot use the history: {}", error.what()));
+    error_ = error.what();
+    return false;
+  }
+}
+
+void RunWriter::start_new_history(const char* cause) {
+  history_.reset();
+  damage_ = fmt::format("the history was damaged ({}): it is kept as {}, and a new one has begun", cause,
+                        set_aside(History::path_in(state_dir_)));
+  log(Priority::kWarning, *damage_);
+  id_.reset();
+  draft_saved_ = false;
+  dropped_ += written_;
+}
+
+RunWriter::Baseline RunWriter::baseline(const std::string& key) {
+  std::optional<RunResult> run;
+  const bool read = attempt([&] {
+    const auto all = history().baselines();
+    const auto stored = all.contains(key) ? history().find(all.at(key)) : std::nullopt;
+    if (stored) run = run_from_json(stored->json);
+  });
+  return {std::move(run), read ? damage_ : error_};
+}
+
+void RunWriter::set_draft(RunResult draft) {
+  draft_ = std::move(draft);
+  draft_saved_ = false;
+}
+
+void RunWriter::write(const std::vector<Sample>& samples) {
+  write_without_pruning(samples);
+  prune_if_due();
+}
+
+void RunWriter::prune_if_due() {
+  constexpr std::size_t kSamplesBetweenPrunes = 3600;
+  if (!draft_ || written_ < next_prune_) return;
+  next_prune_ = written_ + kSamplesBetweenPrunes;
+  attempt([&] { history().prune(retention_, wall_clock_seconds()); });
+}
+
+void RunWriter::write_without_pruning(const std::vector<Sample>& samples) {
+  if (!attempt([&] { append(samples); })) dropped_ += samples.size();
+}
+
+void RunWriter::discard() {
+  attempt([&] {
+    if (id_) history().discard_run(*id_);
+  });
+  id_.reset();
+}
+
+void RunWriter::append(const std::vector<Sample>& samples) {
+  if (draft_ && !draft_saved_) save(*draft_, false);
+  draft_saved_ = true;
+  if (samples.empty()) return;
+  if (!id_) throw std::logic_error("samples came before their run");
+  history().append(*id_, samples);
+  written_ += samples.size();
+}
+
+void RunWriter::save(RunResult& run, bool finished) {
+  if (!id_) {
+    mark_killed_runs(history(), state_dir_, run.board.boot_id);
+    id_ = history().begin_run(run.plan, run.start_timestamp_seconds, run_json(run));
+  }
+  run.id = id_;
+  history().save_run(*id_, run_json(run), finished);
+}
+
+RunResult RunWriter::with_losses(RunResult result) const {
+  result.id = id_;
+  result.samples_dropped = dropped_;
+  if (error_ || damage_) result.history_error = error_ ? error_ : damage_;
+  if (damage_) result.notes.push_back(*damage_);
+  if (dropped_ > 0) {
+    result.notes.push_back(fmt::format("{} samples are missing from the history: {}", dropped_,
+                                       error_.value_or(damage_ ? "it was damaged" : "the disk was too slow")));
+  }
+  return result;
+}
+
+RunResult RunWriter::conclude(const RunResult& result) {
+  RunResult stored;
+  const bool saved = attempt([&] {
+    stored = with_losses(result);
+    save(stored, true);
+  });
+  history_.reset();
+  if (saved) return stored;
+  stored = with_losses(result);
+  if (id_) mark_outlived(state_dir_, stored);
+  stored.notes.push_back("this result is not in the history: " + error_.value_or(""));
+  return stored;
+}
+
+}  // namespace jetwatt

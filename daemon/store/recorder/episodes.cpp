@@ -1,0 +1,248 @@
+#include "daemon/store/recorder/episodes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "daemon/analysis/diagnose/warnings.hpp"
+#include "daemon/run/guards.hpp"
+#include "text/strings.hpp"
+
+namespace jetwatt {
+namespace {
+
+constexpr double kQuietSeconds = 10;
+constexpr double kLowMemoryBytes = 256 << 20;
+
+// A monitor that reads 0 V is dead, and the board is not.
+bool shows_under_voltage(const Sample& sample) {
+  return sample.under_voltage_events.rise() > 0 ||
+         (sample.input_volts.min > 1 && sample.input_volts.min < kLeastInputVolts);
+}
+
+// Puts a window's worst readings into an event, as values and in words.
+class Worst {
+ public:
+  Worst(Event& event, const Sample& window) : event_(event), window_(window) {}
+
+  Worst& add(const char* key, std::optional<double> value, const char* words, double unit = 1) {
+    if (!value) return *this;
+    event_.values[key] = *value;
+    event_.detail += fmt::format(fmt::runtime(words), *value / unit);
+    return *this;
+  }
+  Worst& volts() { return add("lowest_input_volts", lowest(window_.input_volts), "; input down to {:.2f} V"); }
+  Worst& amperes() { return add("highest_input_amperes", highest(window_.input_amperes), "; up to {:.2f} A"); }
+  Worst& watts() { return add("highest_module_power_watts", highest(window_.module_watts), "; up to {:.1f} W"); }
+  Worst& memory() {
+    return add("lowest_memory_available_bytes", lowest(window_.memory_available_bytes), "; {:.0f} MiB of memory left",
+               1 << 20);
+  }
+  Worst& alarms(const Level& count) {
+    return add("alarms", count ? std::optional(count.rise()) : std::nullopt, "; {:.0f} alarms");
+  }
+  Worst& celsius() {
+    const auto& zones = window_.zone_celsius;
+    const auto hottest = std::max_element(zones.begin(), zones.end(),
+                                          [](const auto& a, const auto& b) { return a.second.max < b.second.max; });
+    if (hottest == zones.end()) return *this;
+    event_.detail += "; zone " + hottest->first;
+    return add("highest_celsius", hottest->second.max, " up to {:.1f} °C");
+  }
+  Worst& loss(const Level& ratio) {
+    return add("lost_ratio", ratio.known_mean(), "; an estimated {:.1f} % of the time lost", 0.01);
+  }
+
+ private:
+  static std::optional<double> lowest(const Level& level) { return level ? std::optional(level.min) : std::nullopt; }
+  static std::optional<double> highest(const Level& level) { return level ? std::optional(level.max) : std::nullopt; }
+
+  Event& event_;
+  const Sample& window_;
+};
+
+void describe(Event& event, const Sample& window, const Level& lost_ratio) {
+  Worst worst(event, window);
+  const auto say = [&](const char* words) -> Worst& {
+    event.detail = words;
+    return worst;
+  };
+  switch (event.kind) {
+    case EventKind::kThermal:
+      say(window.thermally_throttled.max > 0 ? "heat throttled the clocks" : "a zone was near the guard temperature")
+          .celsius()
+          .loss(lost_ratio);
+      break;
+    case EventKind::kOverCurrent:
+      say("over-current alarms slowed the clocks")
+          .alarms(window.over_current_events)
+          .amperes()
+          .watts()
+          .loss(lost_ratio);
+      break;
+    case EventKind::kUnderVoltage:
+      say("the supply sagged").volts().amperes().alarms(window.under_voltage_events).loss(lost_ratio);
+      break;
+    case EventKind::kPowerCap:
+      say("the GPU was at its power limit").watts().loss(lost_ratio);
+      break;
+    case EventKind::kFanStall:
+      say("the fan was driven but stood still").celsius();
+      break;
+    default:
+      say("memory was nearly used up").memory();
+  }
+}
+
+std::string mode_change(const std::string& from, const std::string& to) {
+  return fmt::format("the power mode changed from {} to {}", from, to);
+}
+
+std::string clocks_change(bool pinned) {
+  return pinned ? "the clocks were pinned, as by jetson_clocks"
+                : "the clocks are no longer pinned: if they should be, run `sudo jetson_clocks`";
+}
+
+// The names are those of the kernel's Tegra PMC driver. A brown-out and a pulled plug both give a power-on reset.
+std::string restart_cause(const std::string& reset_reason, bool sagged) {
+  const auto has = [&](std::initializer_list<const char*> parts) {
+    return std::any_of(parts.begin(), parts.end(),
+                       [&](const char* part) { return reset_reason.find(part) != std::string::npos; });
+  };
+  if (has({"VMON", "VREFRO"})) return "the chip's voltage monitor reset it: suspect the supply";
+  if (has({"WDT", "WATCHDOG"})) return "a watchdog reset it";
+  if (has({"SENSOR", "AOTAG", "THERM"})) return "the chip reset itself for heat";
+  if (has({"SWRST", "SW_MAIN", "SOFTWARE"})) return "software reset it, as after a kernel panic or a forced reboot";
+  if (sagged) return "the supply sagged in its last seconds, so a brown-out is likely";
+  return "it lost power or was reset; no sag was seen, and nothing tells a pulled plug from a sudden fault of the "
+         "supply";
+}
+
+Event restart_event(const EarlierSegment& earlier, const Board& board, double at_seconds) {
+  Event event{.kind = EventKind::kRestart, .start_seconds = at_seconds, .end_seconds = at_seconds};
+  event.orderly = earlier.orderly.value_or(earlier.stopped);
+  if (board.identity && !board.identity->reset_reason.empty()) event.reset_reason = board.identity->reset_reason;
+  Sample last_seconds;
+  for (const Sample& sample : earlier.last_samples) last_seconds.merge(sample);
+  // After the daemon had stopped, its last readings say nothing of the end.
+  event.detail = *event.orderly ? "the board restarted after an orderly shutdown"
+                                : "the board restarted without a shutdown: " +
+                                      restart_cause(event.reset_reason.value_or(""),
+                                                    !earlier.stopped && shows_under_voltage(last_seconds));
+  if (event.reset_reason) event.detail += "; reset reason " + *event.reset_reason;
+  if (earlier.last_samples.empty()) return event;
+  const Sample& last = earlier.last_samples.back();
+  Worst worst(event, last_seconds);
+  worst.add("last_input_volts", last.input_volts.known_mean(), "; last readings {:.2f} V")
+      .add("last_input_amperes", last.input_amperes.known_mean(), ", {:.2f} A");
+  event.detail += "; in the last seconds";
+  const std::size_t list_start = event.detail.size();
+  worst.volts().amperes().celsius().memory();
+  if (list_start < event.detail.size()) event.detail[list_start] = ':';
+  for (const auto& [zone, level] : last.zone_celsius) event.values["last_" + zone + "_celsius"] = level.mean;
+  return event;
+}
+
+}  // namespace
+
+void EpisodeFinder::note(const Event& event) {
+  std::erase_if(changes_,
+                [&](const Event& old) { return old.kind == event.kind && old.start_seconds == event.start_seconds; });
+  changes_.push_back(event);
+}
+
+// Returns whether an episode began.
+bool EpisodeFinder::follow(EventKind kind, bool active, const Sample& sample, std::optional<double> lost_ratio) {
+  // A fan needs a moment to spin up.
+  const double shortest_seconds = kind == EventKind::kFanStall ? 20 : 0;
+  const auto found = episodes_.find(kind);
+  const bool began = active && found == episodes_.end();
+  if (!active) {
+    if (found == episodes_.end() || sample.end_seconds - found->second.event.end_seconds < kQuietSeconds) return false;
+    found->second.event.ongoing = false;
+    if (found->second.listed) note(found->second.event);
+    episodes_.erase(found);
+    return false;
+  }
+  Episode& episode = episodes_[kind];
+  if (began) episode.event = {.kind = kind, .start_seconds = sample.end_seconds - sample.seconds, .ongoing = true};
+  episode.event.end_seconds = sample.end_seconds;
+  episode.window.merge(sample);
+  if (lost_ratio) episode.lost_ratio.merge({sample.seconds, *lost_ratio, *lost_ratio, *lost_ratio});
+  if (episode.window.seconds < shortest_seconds) return began;
+  const std::string before = episode.event.detail;
+  describe(episode.event, episode.window, episode.lost_ratio);
+  if (!std::exchange(episode.listed, true) || episode.event.detail != before) note(episode.event);
+  return began;
+}
+
+void EpisodeFinder::follow_settings(const Sample& sample, const Board& board) {
+  constexpr double kSteadySeconds = 2.5;  // A floor and its cap are read at different moments.
+  const double at = sample.end_seconds;
+  if (board.mode) {
+    const auto before = std::exchange(mode_, board.mode->name);
+    if (before && before != mode_) note({EventKind::kModeChange, at, at, false, mode_change(*before, *mode_)});
+  }
+  // Heat lowers a cap to its floor, which looks like pinning.
+  if (!board.clocks_pinned || board.thermal_throttled() == true) return;
+  if (!pinned_) pinned_ = board.clocks_pinned;
+  pinned_differs_seconds_ = board.clocks_pinned == pinned_ ? 0 : pinned_differs_seconds_ + sample.seconds;
+  if (pinned_differs_seconds_ < kSteadySeconds) return;
+  pinned_ = board.clocks_pinned;
+  const double since = at - std::exchange(pinned_differs_seconds_, 0);
+  Event event{EventKind::kClocksChange, since, since, !*pinned_, clocks_change(*pinned_)};
+  // The loss of the pinning is an episode, which lasts until the clocks are pinned again.
+  if (unpinned_)
+    event = {event.kind, unpinned_->start_seconds, since, false,
+             "the clocks lost their pinning, and were pinned again at the end"};
+  unpinned_ = *pinned_ ? std::nullopt : std::optional(event);
+  note(event);
+}
+
+EpisodeFinder::Danger EpisodeFinder::add(const Sample& sample, const Board& board, const Throttling& throttling) {
+  const auto follow_throttle = [&](EventKind kind, Limiter cause, bool other_sign) {
+    const auto found = throttling.find(cause);
+    const Throttle throttle = found == throttling.end() ? Throttle{} : found->second;
+    return follow(kind, throttle.active || other_sign, sample, throttle.active ? throttle.lost_ratio : std::nullopt);
+  };
+  const bool hot = near_guard(board, guard_).has_value();
+  const bool sagging = shows_under_voltage(sample);
+  const Level& memory = sample.memory_available_bytes;
+  const bool short_of_memory = memory && memory.min < kLowMemoryBytes;
+  bool is_new = follow_throttle(EventKind::kUnderVoltage, Limiter::kUnderVoltage, sagging);
+  is_new = follow(EventKind::kLowMemory, short_of_memory, sample) || is_new;
+  const bool was_hot = worst_celsius_ > 0;
+  if (follow_throttle(EventKind::kThermal, Limiter::kThermal, hot || sample.thermally_throttled.max > 0) && hot)
+    is_new = true;
+  follow_throttle(EventKind::kOverCurrent, Limiter::kOverCurrent, false);
+  follow_throttle(EventKind::kPowerCap, Limiter::kPowerCap, false);
+  follow(EventKind::kFanStall, fan_is_stalled(board), sample);
+  follow_settings(sample, board);
+
+  // Heat and lack of memory can last for days, so they count again only when they get worse.
+  if (!episodes_.contains(EventKind::kThermal)) worst_celsius_ = 0;
+  if (!episodes_.contains(EventKind::kLowMemory)) least_memory_bytes_ = kLowMemoryBytes;
+  const bool hotter = hot && board.hottest_zone()->celsius >= worst_celsius_ + 0.5;
+  const bool shorter = short_of_memory && memory.min <= 0.9 * least_memory_bytes_;
+  if (hotter) worst_celsius_ = board.hottest_zone()->celsius;
+  if (shorter) least_memory_bytes_ = memory.min;
+  if (is_new || (hot && !was_hot)) return Danger::kNew;
+  return sagging || hotter || shorter ? Danger::kLasting : Danger::kNone;
+}
+
+std::vector<Event> events_since(const EarlierSegment& earlier, const Board& board, double at_seconds) {
+  std::vector<Event> events;
+  if (earlier.rebooted) events.push_back(restart_event(earlier, board, at_seconds));
+  const std::string when = earlier.rebooted ? "since before the restart, " : "while the daemon was not running, ";
+  if (const auto& mode = earlier.board.power_mode; mode && board.mode && mode != board.mode->name) {
+    events.push_back(
+        {EventKind::kModeChange, at_seconds, at_seconds, false, when + mode_change(*mode, board.mode->name)});
+  }
+  if (const auto pinned = board.clocks_pinned;
+      pinned && earlier.board.clocks_pinned && pinned != earlier.board.clocks_pinned) {
+    events.push_back({EventKind::kClocksChange, at_seconds, at_seconds, false, when + clocks_change(*pinned)});
+  }
+  return events;
+}
+
+}  // namespace jetwatt

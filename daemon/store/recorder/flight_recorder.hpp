@@ -1,0 +1,46 @@
+#pragma once
+
+#include "daemon/config/config.hpp"
+#include "daemon/os/threads.hpp"
+#include "daemon/store/recorder/episodes.hpp"
+#include "daemon/store/recorder/recorder_reader.hpp"
+
+namespace jetwatt {
+
+// Keeps the board's samples and events on disk, for as long as the daemon lives. The caller never waits for the disk.
+// It takes its time as an argument.
+class FlightRecorder {
+ public:
+  explicit FlightRecorder(const config::Config& config);
+
+  // `sample` ends at `now`, and lasts about a second.
+  void add(Sample sample, const Board& board, const Throttling& throttling, const BoardTime& now);
+  // Writes what is waiting, then calls `then` from another thread.
+  void commit(std::function<void()> then = nullptr);
+  // Commits for the last time.
+  void stop();
+  // False if the disk is still busy after `limit`.
+  bool wait(Seconds limit) const { return queue_.wait(limit); }
+
+  RecorderHealth health() const;
+  // Empty before the first sample.
+  std::optional<RecorderBatch> uncommitted() const;
+
+ private:
+  class Disk;
+
+  void describe(const Board& board, const BoardTime& now);
+  void add_to_tier(std::size_t tier, const Sample& sample);
+
+  std::optional<double> budget_watts_;
+  std::shared_ptr<Disk> disk_;
+  WorkQueue queue_;
+  EpisodeFinder episodes_;
+  RecorderBatch batch_;
+  std::array<Sample, kTierSeconds.size()> open_;  // The coarse samples that are not complete yet.
+  BoardSummary described_;
+  double committed_at_seconds_ = 0;
+  double early_commits_left_;
+};
+
+}  // namespace jetwatt

@@ -1,0 +1,74 @@
+#pragma once
+
+// The flight recorder's SQLite file. It is apart from the history, so that its size, its age and any damage to it never
+// cost a run.
+//
+// Each life of the daemon is a segment. Within one, all times are seconds since boot, so a wall clock that steps
+// changes only the segment's boot time. Samples are kept in three tiers: of a second, of a minute and of ten minutes.
+
+#include <array>
+#include <functional>
+
+#include "daemon/model/event.hpp"
+#include "daemon/model/settings.hpp"
+#include "daemon/store/sample_codec.hpp"
+
+namespace jetwatt {
+
+constexpr std::array<double, 3> kTierSeconds{1, 60, 600};
+
+struct Segment {
+  std::int64_t id = 0;
+  std::string boot_id;
+  double boot_timestamp_seconds = 0;        // The wall clock less the time since boot, as last seen.
+  double first_boot_timestamp_seconds = 0;  // The same before any step of the clock.
+  double start_seconds = 0;
+  double end_seconds = 0;
+  bool stopped = false;     // The daemon was asked to stop, and wrote its last samples.
+  std::string description;  // The board and its conditions, as the JSON of a run with one phase.
+};
+
+// What one commit adds or changes.
+struct RecorderBatch {
+  Segment segment;
+  std::array<std::vector<Sample>, kTierSeconds.size()> samples;  // By tier.
+  std::vector<Event> events;                                     // Each replaces the one of its kind and start.
+};
+
+// Every failure is a StoreError.
+class RecorderFile {
+ public:
+  static std::string path_in(const std::string& state_dir) { return state_dir + "/recorder.db"; }
+
+  // Creates the file if there is none.
+  explicit RecorderFile(const std::string& state_dir);
+
+  // Returns once it is on the disk. The first call begins a segment.
+  void commit(const RecorderBatch& batch);
+  // Deletes the oldest data that is past the retention, or that would fill the disk.
+  void prune(const Retention& retention);
+
+  // Oldest first.
+  std::vector<Segment> segments();
+  // The samples between two times of a segment, from that tier where it has them, and from a finer one elsewhere.
+  using Visit = std::function<void(const Sample&)>;
+  void for_each_sample(const Segment& segment, std::size_t tier, double from, double to, const Visit& visit);
+  std::vector<Event> events(const Segment& segment, double from, double to, std::int64_t most);
+
+ private:
+  struct Reader;
+
+  void save_segment(const Segment& segment);
+  void delete_before(std::size_t tier, std::int64_t key);
+  double used_bytes();
+
+  std::string state_dir_;
+  Database database_;
+  std::optional<Segment> saved_;  // The segment that is being written, as the file has it.
+  std::optional<SampleCodec> encoder_;
+};
+
+// Whether the board stayed up between two segments.
+bool same_boot(const Segment& earlier, const Segment& later);
+
+}  // namespace jetwatt

@@ -1,0 +1,230 @@
+#include "daemon/store/recorder/recorder_reader.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "daemon/analysis/measure/phase_meter.hpp"
+#include "daemon/model/run_json.hpp"
+#include "daemon/model/time.hpp"
+#include "text/strings.hpp"
+
+namespace jetwatt {
+namespace {
+
+// Counters begin again at each boot. This carries them on, so that a window's events stay its maximum less its minimum.
+class ContinuedCounts {
+ public:
+  void carry_on(Sample& sample, bool new_segment) {
+    if (new_segment) {
+      for (auto& [key, count] : counts_) count.offset.reset();
+    }
+    for (const Channel& channel : kChannels) {
+      if (!channel.is_count) continue;
+      channel.for_each(sample, [&](const std::string& label, const Level& level) {
+        Count& count = counts_.try_emplace({&channel, label}, Count{level.min}).first->second;
+        if (!count.offset) count.offset = count.last - level.min;
+        const double by = *count.offset;
+        count.last = level.max + by;
+        channel.in(sample, label) = {level.seconds, level.mean + by, level.min + by, level.max + by};
+      });
+    }
+  }
+
+ private:
+  struct Count {
+    double last = 0;
+    std::optional<double> offset;
+  };
+  std::map<std::pair<const Channel*, std::string>, Count> counts_;
+};
+
+}  // namespace
+
+double place_in_time(std::vector<Segment>& segments, const BoardTime& now) {
+  constexpr double kFarAheadSeconds = 86400;
+  segments.push_back({.boot_id = now.boot_id,
+                      .boot_timestamp_seconds = now.timestamp_seconds - now.uptime_seconds,
+                      .start_seconds = now.uptime_seconds,
+                      .end_seconds = now.uptime_seconds});
+  for (std::size_t i = segments.size() - 1; i > 0; --i) {
+    if (same_boot(segments[i - 1], segments[i]))
+      segments[i - 1].boot_timestamp_seconds = segments[i].boot_timestamp_seconds;
+  }
+  const auto believed = [&](const Segment& segment) {
+    const double end = segment.boot_timestamp_seconds + segment.end_seconds;
+    const bool now_is_set = now.timestamp_seconds > kEarliestRealTimestamp;
+    return end > kEarliestRealTimestamp && (!now_is_set || end < now.timestamp_seconds + kFarAheadSeconds);
+  };
+  // The least time from one boot to the next, for the later segment to begin after the earlier one has ended.
+  const auto least_step = [&](std::size_t i) {
+    return same_boot(segments[i - 1], segments[i]) ? 0 : segments[i - 1].end_seconds - segments[i].start_seconds;
+  };
+  const auto first_believed = std::find_if(segments.begin(), segments.end() - 1, believed);
+  const auto anchor = static_cast<std::size_t>(first_believed - segments.begin());
+  for (std::size_t i = anchor; i > 0; --i) {
+    segments[i - 1].boot_timestamp_seconds = segments[i].boot_timestamp_seconds - least_step(i);
+  }
+  for (std::size_t i = anchor + 1; i < segments.size(); ++i) {
+    const double earliest = segments[i - 1].boot_timestamp_seconds + least_step(i);
+    double& boot = segments[i].boot_timestamp_seconds;
+    boot = believed(segments[i]) ? std::max(boot, earliest) : earliest;
+  }
+  const double present = segments.back().boot_timestamp_seconds + now.uptime_seconds;
+  segments.pop_back();
+  return present;
+}
+
+RecorderReader::RecorderReader(const std::string& state_dir, const BoardTime& now,
+                               std::optional<RecorderBatch> uncommitted)
+    : uncommitted_(std::move(uncommitted)), now_(now) {
+  if (access(RecorderFile::path_in(state_dir).c_str(), F_OK) == 0 || errno == EACCES) {
+    segments_ = file_.emplace(state_dir).segments();
+  }
+  if (uncommitted_ && (segments_.empty() || segments_.back().start_seconds != uncommitted_->segment.start_seconds)) {
+    segments_.push_back(uncommitted_->segment);
+  }
+  for (const Segment& segment : segments_) seen_boot_timestamps_.push_back(segment.boot_timestamp_seconds);
+  now_seconds_ = place_in_time(segments_, now);
+}
+
+void RecorderReader::for_each_sample(const Stretch& stretch, double most_samples, const RecorderFile::Visit& visit) {
+  double recorded_seconds = 0;
+  for (const Segment& segment : segments_) {
+    recorded_seconds +=
+        std::max(0.0, std::min(stretch.until_seconds - segment.boot_timestamp_seconds, segment.end_seconds) -
+                          std::max(stretch.since_seconds - segment.boot_timestamp_seconds, segment.start_seconds));
+  }
+  std::size_t tier = 0;
+  while (tier + 1 < kTierSeconds.size() && recorded_seconds / kTierSeconds[tier] > most_samples) ++tier;
+  ContinuedCounts counts;
+  for (const Segment& segment : segments_) {
+    const double from = stretch.since_seconds - segment.boot_timestamp_seconds;
+    const double to = stretch.until_seconds - segment.boot_timestamp_seconds;
+    std::optional<double> reached;
+    const auto pass_on = [&](Sample sample) {
+      counts.carry_on(sample, !std::exchange(reached, sample.end_seconds));
+      sample.end_seconds -= from;
+      visit(sample);
+    };
+    if (file_ && segment.id != 0 && from < segment.end_seconds && to > segment.start_seconds) {
+      file_->for_each_sample(segment, tier, from, to, pass_on);
+    }
+    if (!uncommitted_ || &segment != &segments_.back()) continue;
+    for (const Sample& sample : uncommitted_->samples[0]) {
+      const double middle = sample.end_seconds - sample.seconds / 2;
+      if (middle > reached.value_or(from) && middle < to) pass_on(sample);
+    }
+  }
+}
+
+RunResult RecorderReader::as_run(const Stretch& stretch, const RecorderFile::Visit& visit) {
+  RunResult run{.kind = RunKind::kRecording, .plan = "recording", .phases = {PhaseResult{}}};
+  const auto last = std::find_if(segments_.rbegin(), segments_.rend(), [&](const Segment& segment) {
+    return segment.boot_timestamp_seconds + segment.start_seconds < stretch.until_seconds;
+  });
+  if (last != segments_.rend()) run = run_from_json(last->description);
+  run.start_timestamp_seconds = stretch.since_seconds;
+  run.seconds = stretch.until_seconds - stretch.since_seconds;
+  PhaseResult& phase = run.phases.at(0);
+  PhaseMeter meter;
+  std::optional<double> first_seconds;
+  for_each_sample(stretch, kSamplesOfAView, [&](const Sample& sample) {
+    if (!first_seconds) first_seconds = std::max(sample.end_seconds - sample.seconds, 0.0);
+    meter.add(sample, phase);
+    if (visit) visit(sample);
+  });
+  phase = meter.result(phase);
+  phase.start_seconds = first_seconds.value_or(0);
+  phase.thermal.reset();  // A projection needs a steady load.
+  if (phase.seconds < 0.98 * run.seconds - 10) {
+    run.notes.push_back(fmt::format("the recorder has {:.0f} % of this stretch, and the figures cover only that part",
+                                    std::floor(100 * phase.seconds / run.seconds)));
+  }
+  for (std::size_t i = 0; i < segments_.size(); ++i) {
+    const double boot = segments_[i].boot_timestamp_seconds;
+    const bool current = segments_[i].boot_id == now_.boot_id && now_.timestamp_seconds > kEarliestRealTimestamp;
+    if (current || std::abs(boot - seen_boot_timestamps_[i]) < 60) continue;
+    if (boot + segments_[i].end_seconds < stretch.since_seconds ||
+        boot + segments_[i].start_seconds > stretch.until_seconds)
+      continue;
+    run.notes.emplace_back("the board's clock was wrong for some of this stretch, so those times are estimates");
+    break;
+  }
+  return run;
+}
+
+// A run that began before the clock stepped carries the old clock's time.
+double RecorderReader::start_of(const RunResult& run) const {
+  for (const Segment& segment : segments_) {
+    const auto within = [&](double boot) {
+      const double uptime = run.start_timestamp_seconds - boot;
+      return uptime >= segment.start_seconds - 1 && uptime <= segment.end_seconds + 10;
+    };
+    if (run.board.boot_id != segment.boot_id || within(segment.boot_timestamp_seconds)) continue;
+    if (within(segment.first_boot_timestamp_seconds)) {
+      return run.start_timestamp_seconds + segment.boot_timestamp_seconds - segment.first_boot_timestamp_seconds;
+    }
+  }
+  return run.start_timestamp_seconds;
+}
+
+std::vector<Event> RecorderReader::events(const Stretch& stretch, const std::vector<RunResult>& runs,
+                                          std::size_t most) {
+  constexpr double kStaleSeconds = 20;
+  std::vector<Event> all;
+  for (auto segment = segments_.rbegin(); segment != segments_.rend() && all.size() < most; ++segment) {
+    const double boot = segment->boot_timestamp_seconds;
+    if (boot + segment->start_seconds > stretch.until_seconds) continue;
+    auto found = file_ && segment->id != 0
+                     ? file_->events(*segment, stretch.since_seconds - boot, stretch.until_seconds - boot,
+                                     static_cast<std::int64_t>(most))
+                     : std::vector<Event>{};
+    const bool last = segment == segments_.rbegin();
+    if (last && uncommitted_) {
+      for (const Event& event : uncommitted_->events) {
+        std::erase_if(found, [&](const Event& old) {
+          return old.kind == event.kind && old.start_seconds == event.start_seconds;
+        });
+        found.push_back(event);
+      }
+    }
+    const bool running = last && !segment->stopped && now_seconds_ < boot + segment->end_seconds + kStaleSeconds;
+    for (Event& event : found) {
+      event.ongoing = event.ongoing && running;
+      event.end_seconds += boot;
+      event.start_seconds += boot;
+      // A restart begins with the last sample of the boot before.
+      if (const auto before = std::next(segment); event.kind == EventKind::kRestart && before != segments_.rend()) {
+        event.start_seconds = before->boot_timestamp_seconds + before->end_seconds;
+      }
+      all.push_back(std::move(event));
+    }
+  }
+  for (const RunResult& run : runs) {
+    if (run.kind == RunKind::kImport) continue;
+    std::string detail = fmt::format("run {} ({})", run.id.value_or(0), run.plan);
+    if (run.verdict)
+      detail += ": " + name(*run.verdict) + (run.reasons.empty() ? "" : ": " + text::join(run.reasons, "; "));
+    all.push_back({.kind = EventKind::kRun,
+                   .start_seconds = start_of(run),
+                   .end_seconds = start_of(run) + run.seconds,
+                   .detail = detail,
+                   .run = run.id});
+  }
+  std::erase_if(all, [&](const Event& event) {
+    return event.end_seconds < stretch.since_seconds || event.start_seconds > stretch.until_seconds;
+  });
+  std::stable_sort(all.begin(), all.end(),
+                   [](const Event& a, const Event& b) { return a.start_seconds < b.start_seconds; });
+  if (all.size() > most) all.erase(all.begin(), all.end() - static_cast<std::ptrdiff_t>(most));
+  return all;
+}
+
+bool RecorderReader::simulated() const {
+  return !segments_.empty() && run_from_json(segments_.back().description).simulated;
+}
+
+}  // namespace jetwatt

@@ -1,0 +1,89 @@
+#include "daemon/store/restart_block.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <system_error>
+
+#include "daemon/os/shared_file.hpp"
+#include "daemon/store/history/run_reader.hpp"
+
+namespace jetwatt {
+namespace {
+
+// A run's number and the second of its start: numbers begin again with a new history.
+using Restart = std::pair<std::int64_t, std::int64_t>;
+enum class RestartState { kNew, kBlocking, kAcknowledged };
+using Restarts = std::map<Restart, RestartState>;
+
+std::string restarts_path(const config::Config& config) {
+  return config.state_dir + "/restarts";
+}
+
+// The file only grows, by lines like "held 12 1767225600", so a power cut can spoil no more than its last line.
+Restarts open_restarts(const config::Config& config) {
+  Restarts restarts;
+  for (const auto& run : open_history(config).cut_off_by_restart()) {
+    restarts[{run.id.value_or(0), static_cast<std::int64_t>(run.start_timestamp_seconds)}] = RestartState::kNew;
+  }
+  const auto path = restarts_path(config);
+  std::ifstream file(path);
+  if (!file && std::filesystem::exists(path)) throw std::runtime_error("cannot read " + path);
+  for (std::string line; std::getline(file, line);) {
+    const auto words = text::words(line);
+    if (words.size() != 3) continue;
+    const auto id = text::parse_integer(words[1]);
+    const auto start = text::parse_integer(words[2]);
+    if (!id || !start) continue;
+    auto& state = restarts[{*id, *start}];
+    state = std::max(state, words[0] == "acknowledged" ? RestartState::kAcknowledged : RestartState::kBlocking);
+  }
+  std::erase_if(restarts, [](const auto& entry) { return entry.second == RestartState::kAcknowledged; });
+  return restarts;
+}
+
+void append_restart(const config::Config& config, std::string_view state, const Restart& restart) {
+  const auto path = restarts_path(config);
+  const SharedFile created(path);
+  std::ofstream file(path, std::ios::app);
+  file << fmt::format("\n{} {} {}", state, restart.first, restart.second) << std::flush;
+  if (!file) throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+}
+
+std::optional<Warning> block_warning(const Restarts& restarts) {
+  if (restarts.empty()) return std::nullopt;
+  const auto id = restarts.rbegin()->first.first;
+  return Warning{"restart_hold", fmt::format("the board restarted during run {}, so scheduled runs are blocked", id),
+                 fmt::format("see `jetwatt show {}` and check the supply, then run `jetwatt acknowledge`", id)};
+}
+
+}  // namespace
+
+std::optional<Warning> restart_block(const config::Config& config) {
+  return block_warning(open_restarts(config));
+}
+
+std::optional<Warning> record_restart_block(const config::Config& config) {
+  const auto restarts = open_restarts(config);
+  try {
+    for (const auto& [restart, state] : restarts) {
+      if (state == RestartState::kNew) append_restart(config, "held", restart);
+    }
+  } catch (const std::system_error&) {
+    // The run is still in the history, and the next run tries again.
+  }
+  return block_warning(restarts);
+}
+
+std::vector<std::int64_t> acknowledge_restarts(const config::Config& config) {
+  std::vector<std::int64_t> ids;
+  for (const auto& [restart, state] : open_restarts(config)) {
+    append_restart(config, "acknowledged", restart);
+    ids.push_back(restart.first);
+  }
+  return ids;
+}
+
+}  // namespace jetwatt

@@ -1,0 +1,48 @@
+#pragma once
+
+// A stored sample is a row of LEB128 numbers, the signed ones in zigzag form: flags (1 measured, 2 aligned, 4 afresh),
+// phase, end and length in microseconds, then an entry for each of the run's channels, in multiples of the channel's
+// resolution. An entry begins with 4 x its mean + its form:
+//
+//   0  absent
+//   1  constant, or a total of work or of items
+//   2  mean - min and max - mean follow
+//   3  so do the milliseconds for which it was unknown
+//
+// The end, the length and the means are changes since the row before, or since zero in a row marked afresh.
+// Channels are named in a table of their own, so a release can add one without a new schema.
+
+#include "daemon/model/sample.hpp"
+#include "daemon/store/sqlite.hpp"
+
+namespace jetwatt {
+
+struct StoredChannel {
+  std::string kind;  // "level", "rail", "zone", "items", or "work0", "work1"... for a phase's loads.
+  std::string name;
+  double resolution = 1;
+};
+
+// Writes or reads one run's rows, in order. The first that it writes is afresh.
+class SampleCodec {
+ public:
+  explicit SampleCodec(std::vector<StoredChannel> channels) : channels_(std::move(channels)) {}
+
+  // Adds the channels that the sample is the first to use.
+  Bytes encode(const Sample& sample);
+  // The next row will not depend on those before it.
+  void start_afresh() { previous_.clear(); }
+  // Throws StoreError if the bytes are not a sample.
+  Sample decode(std::string_view bytes);
+
+  const std::vector<StoredChannel>& channels() const { return channels_; }
+
+ private:
+  std::size_t position_of(std::string_view kind, std::string_view name, double resolution);
+
+  std::vector<StoredChannel> channels_;
+  std::vector<const Channel*> known_;   // What each stored channel is in the table.
+  std::vector<std::int64_t> previous_;  // The end, the length, then each channel's mean.
+};
+
+}  // namespace jetwatt

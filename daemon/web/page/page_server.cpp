@@ -1,0 +1,160 @@
+#include "daemon/web/page/page_server.hpp"
+
+#include <fmt/core.h>
+#include <malloc.h>
+
+#include "daemon/report/run_report.hpp"
+#include "daemon/store/history/run_reader.hpp"
+#include "daemon/web/page/page_route.hpp"
+#include "daemon/web/page/public_values.hpp"
+#include "text/input_error.hpp"
+#include "text/strings.hpp"
+
+namespace jetwatt {
+namespace {
+
+using report::LivePast;
+using report::made_public;
+
+constexpr std::size_t kMostWaitingPages = 4;
+constexpr Seconds kLongestPageWait{10};
+constexpr Seconds kLongestReportWait{60};
+constexpr const char* kHtmlType = "text/html; charset=utf-8";
+
+std::vector<RunResult> all_made_public(std::vector<RunResult> runs) {
+  for (auto& run : runs) run = made_public(run);
+  return runs;
+}
+
+void read_recorder(const PastRequest& request, LivePast& past) {
+  RecorderReader recorder(request.config.state_dir, request.time, request.uncommitted);
+  const Stretch stretch{recorder.now_seconds() - request.range_seconds, recorder.now_seconds()};
+  RunResult run{.seconds = request.range_seconds};
+  report::Timeline timeline(run);
+  run = made_public(recorder.as_run(stretch, [&](const Sample& sample) { timeline.add(sample); }));
+  past.charts = report::timeline_charts(run, timeline);
+  // Gaps show in the charts, and the page has no figures of the whole range.
+  std::erase_if(run.notes, [](const std::string& note) { return note.starts_with("the recorder has"); });
+  past.notes.insert(past.notes.end(), run.notes.begin(), run.notes.end());
+
+  const auto runs = past.runs ? open_history(request.config).since(stretch.since_seconds, LivePast::kMostEvents)
+                              : std::vector<RunResult>{};
+  past.events = recorder.events(stretch, all_made_public(runs), LivePast::kMostEvents);
+  for (Event& event : *past.events) event.detail = made_public(event.detail);
+}
+
+// The history and the recorder fail apart.
+LivePast read_live_past(const PastRequest& request) {
+  LivePast past;
+  try {
+    past.runs = all_made_public(open_history(request.config).newest(LivePast::kMostRuns, std::nullopt));
+  } catch (const std::exception& error) {
+    past.notes.push_back("The runs cannot be read: " + made_public(error.what()));
+  }
+  try {
+    if (request.config.recorder.enabled) {
+      read_recorder(request, past);
+    } else {
+      past.notes.emplace_back("There are no timelines or events, as recorder.enabled is false in the configuration.");
+    }
+  } catch (const std::exception& error) {
+    past.notes.push_back("The flight recorder cannot be read: " + made_public(error.what()));
+  }
+  return past;
+}
+
+HttpReply draw_report(const config::Config& config, std::int64_t id) {
+  auto history = open_history(config);
+  try {
+    history.resolve(std::to_string(id));
+  } catch (const InputError&) {
+    return {404, fmt::format("there is no run {} in the history\n", id)};
+  }
+  const RunResult run = made_public(history.run(id));
+  report::Timeline timeline(run);
+  history.for_each_sample(id, [&](const Sample& sample) { timeline.add(sample); });
+  return {200, report::run_html(run, timeline), kHtmlType};
+}
+
+}  // namespace
+
+PageServer::PageServer(Loop& loop, PageSource source)
+    : loop_(loop), source_(std::move(source)), queue_(kMostWaitingPages), trim_(loop) {}
+
+void PageServer::answer(std::string_view target, const HttpServer::Respond& respond) {
+  const HttpServer::Respond as_page = [respond](HttpReply reply) {
+    reply.for_browser = true;
+    respond(std::move(reply));
+  };
+  PageRoute route;
+  try {
+    route = parse_page_route(target);
+  } catch (const InputError& error) {
+    return as_page({400, text::printable(error.what()) + '\n'});
+  }
+  switch (route.kind) {
+    case PageRoute::Kind::kPage:
+      return answer_page(route.range_seconds, as_page);
+    case PageRoute::Kind::kPresent:
+      return as_page({200, report::present_html(source_.present()).source(), kHtmlType});
+    case PageRoute::Kind::kScript:
+      return as_page({200, report::live_script(), "text/javascript; charset=utf-8"});
+    case PageRoute::Kind::kReport:
+      return on_thread(
+          kLongestReportWait, [config = source_.config, id = route.run] { return draw_report(config, id); }, as_page);
+    case PageRoute::Kind::kUnknown:
+      return as_page({404, "jetwatt serves /, /runs/NUMBER, /metrics and /healthz\n"});
+  }
+}
+
+void PageServer::answer_page(double range_seconds, const HttpServer::Respond& respond) {
+  const auto finish = [this, range_seconds, respond](const HttpReply& drawn) {
+    const report::Html past =
+        drawn.status == 200
+            ? report::Html::markup(drawn.body)
+            : report::past_html({.notes = {"The past is missing: " + std::string(text::trim(drawn.body))}},
+                                range_seconds);
+    respond({drawn.status, report::live_page(source_.present(), past), kHtmlType});
+  };
+  auto request = source_.past(range_seconds);
+  if (!request) return finish({503, "the daemon is still starting"});
+  on_thread(
+      kLongestPageWait,
+      [request = std::move(*request)] {
+        return HttpReply{200, report::past_html(read_live_past(request), request.range_seconds).source()};
+      },
+      finish);
+}
+
+void PageServer::on_thread(Seconds limit, std::function<HttpReply()> draw, const Finish& finish) {
+  const auto number = ++requests_;
+  // glibc raises this limit once a large block is freed, unless it has been set, and the thread's heap then stays
+  // large.
+  constexpr int kMostUnusedHeapBytes = 128 << 10;
+  if (number == 1) mallopt(M_TRIM_THRESHOLD, kMostUnusedHeapBytes);
+  const auto conclude = lifetime_.guard([this, number, finish](HttpReply reply) {
+    // The C library would keep what a large view has freed.
+    trim_.after(Seconds(1), [] { malloc_trim(0); });
+    if (deadlines_.erase(number) > 0) finish(std::move(reply));
+  });
+  const bool queued = queue_.add([draw = std::move(draw), post = loop_.poster(), conclude, end = now() + limit] {
+    if (now() > end) return;
+    const auto reply = std::make_shared<HttpReply>();
+    try {
+      *reply = draw();
+    } catch (const std::exception& error) {
+      *reply = {503, made_public(error.what()) + '\n'};
+    }
+    post([conclude, reply] { conclude(std::move(*reply)); });
+  });
+  if (!queued)
+    return finish({503, "too many pages are waiting for the disk: try again, and check the disk if this lasts\n"});
+  const HttpReply late{503,
+                       fmt::format("the disk did not answer within {:g} s: check it if this lasts\n", limit.count())};
+  // Concluding destroys the timer, so it is not done from the timer's own task.
+  deadlines_.try_emplace(number, loop_).first->second.after(limit, [this, conclude, late] {
+    loop_.post([conclude, late] { conclude(late); });
+  });
+}
+
+}  // namespace jetwatt

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+
+#include "daemon/config/config.hpp"
+#include "daemon/os/threads.hpp"
+#include "daemon/store/recorder/recorder_reader.hpp"
+#include "daemon/web/http_server.hpp"
+#include "daemon/web/page/live_page.hpp"
+
+namespace jetwatt {
+
+// What the thread needs of the daemon, as copies.
+struct PastRequest {
+  config::Config config;
+  double range_seconds = 0;
+  BoardTime time;
+  std::optional<RecorderBatch> uncommitted;
+};
+
+// What the pages need of the daemon.
+struct PageSource {
+  const config::Config& config;
+  std::function<report::LivePresent()> present;
+  std::function<std::optional<PastRequest>(double range_seconds)> past;  // Empty while the daemon starts.
+};
+
+// Serves the live page and the reports. Whatever needs the disk is done on a thread, so a scrape never waits for it.
+class PageServer {
+ public:
+  PageServer(Loop& loop, PageSource source);
+
+  void answer(std::string_view target, const HttpServer::Respond& respond);
+
+ private:
+  using Finish = std::function<void(HttpReply drawn)>;
+
+  void answer_page(double range_seconds, const HttpServer::Respond& respond);
+  // Calls `finish` once, from the loop: with what `draw` returned, or else with status 503 and the reason.
+  void on_thread(Seconds limit, std::function<HttpReply()> draw, const Finish& finish);
+
+  Loop& loop_;
+  PageSource source_;
+  WorkQueue queue_;
+  std::map<std::uint64_t, Timer> deadlines_;  // Of the requests that wait, by their number.
+  std::uint64_t requests_ = 0;
+  Timer trim_;
+  Lifetime lifetime_;
+};
+
+}  // namespace jetwatt
