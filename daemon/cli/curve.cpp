@@ -77,7 +77,7 @@ int sweep_modes(const Arguments& arguments, const std::vector<workloads::Load>& 
   const Board board = read_board(config);
   if (const auto obstacle = mode_sweep_obstacle(board)) throw std::runtime_error(*obstacle);
   Plan plan = mode_sweep_plan(board, loads, seconds, pinned.value_or(*board.clocks_pinned));
-  if (command != nullptr) plan.name = kCommandSweepPlan;
+  if (command != nullptr) plan.name = name(plan.kind = RunKind::kCommandSweep);
   return execute(arguments, plan, command);
 }
 

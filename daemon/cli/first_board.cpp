@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "daemon/analysis/run_types.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/running.hpp"
 #include "daemon/model/run_json.hpp"
@@ -150,7 +151,9 @@ class FirstBoard {
     try {
       auto history = open_history(config_);
       for (const RunResult& run : history.newest(kMostRuns, std::nullopt)) {
-        if (run.command || run.kind == RunKind::kImport || run.seconds > kLongestRunSeconds || !run.id) continue;
+        if (run.command || type_of(run.kind).public_phase_name != nullptr || run.seconds > kLongestRunSeconds ||
+            !run.id)
+          continue;
         std::string content;
         RunFileWriter file(history.json(*run.id), [&](std::string_view piece) { content += piece; });
         history.for_each_sample(*run.id, [&](const Sample& sample) { file.add(sample); });

@@ -107,7 +107,8 @@ int follow_run(const Arguments& arguments) {
   try {
     run = followed_result(arguments);
   } catch (const std::exception& error) {
-    write_junit(arguments, {.plan = "follow", .verdict = Verdict::kInterrupted, .reasons = {error.what()}});
+    write_junit(arguments,
+                {.plan = "follow", .verdict = Verdict::kInterrupted, .reasons = {Note("error", "", error.what())}});
     throw;
   }
   return conclude(arguments, run);

@@ -68,7 +68,7 @@ int transfer(const Arguments& arguments) {
 
 std::vector<RunResult> stored_sweeps(const config::Config& config) {
   try {
-    return open_history(config).newest(20, kModeSweepPlan);
+    return open_history(config).newest(20, name(RunKind::kModeSweep));
   } catch (const std::runtime_error& error) {
     log(Priority::kWarning, std::string("there will be no advice on power modes: ") + error.what());
     return {};

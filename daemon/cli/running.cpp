@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 #include "daemon/analysis/judge/conclusion.hpp"
+#include "daemon/analysis/run_types.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/config/load_options.hpp"
 #include "daemon/model/run_json.hpp"
@@ -64,7 +65,7 @@ RunResult run_to_its_end(const Arguments& arguments, const config::Config& confi
     if (swept == nullptr) progress.show(live);  // It would draw over the command's output.
   };
   // A self-test is of this user's permissions and environment, and the daemon never changes the mode.
-  const bool own_process = plan.kind == RunKind::kCheck || plan.changes_mode();
+  const bool own_process = type_of(plan.kind).own_process;
   try {
     if (auto result = own_process ? std::nullopt : run_in_daemon(config, plan, show)) return *result;
     return run_locally(config, plan, arguments.overrides().listen, show, swept);
@@ -74,7 +75,7 @@ RunResult run_to_its_end(const Arguments& arguments, const config::Config& confi
                             .plan = plan.name,
                             .label = plan.label,
                             .verdict = Verdict::kInterrupted,
-                            .reasons = {error.what()}});
+                            .reasons = {Note("error", "", error.what())}});
     throw;
   }
 }
@@ -202,7 +203,7 @@ int conclude(const Arguments& arguments, const RunResult& run) {
   const bool scripted = write_script(arguments, run);
   if (arguments.has("--json")) {
     print(indented(run_json(run)));
-    for (const auto& reason : run.reasons) log(Priority::kInfo, reason);
+    for (const auto& reason : words_of(run.reasons)) log(Priority::kInfo, reason);
   } else {
     print(report::run_text(run, terminal()));
   }

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "daemon/analysis/measure/phase_meter.hpp"
+#include "daemon/analysis/run_types.hpp"
 #include "daemon/config/moment.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/os/loop.hpp"
@@ -68,10 +69,10 @@ Selection select_part(const Selection& whole, double from, double to) {
                  .seconds = to - from,
                  .board = all.board};
   // The tables of these kinds need the whole run.
-  const bool of_program = all.kind == RunKind::kExec || all.kind == RunKind::kProfile;
-  if (!of_program && all.kind != RunKind::kImport) part.kind = RunKind::kSoak;
-  part.notes = {fmt::format("this is the part from {} to {} of the run, so it has no verdict", report::duration(from),
-                            report::duration(to))};
+  const bool of_program = is_one_program(all);
+  if (type_of(all.kind).judges_board) part.kind = RunKind::kSoak;
+  part.notes.emplace_back("part_of_run", fmt::format("this is the part from {} to {} of the run, so it has no verdict",
+                                                     report::duration(from), report::duration(to)));
   for (std::size_t i = meters.begin()->first; i <= meters.rbegin()->first; ++i) {
     PhaseResult phase = all.phases[i];
     // The user's count of operations and the counters' diagnosis are of the whole run.

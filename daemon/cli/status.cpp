@@ -7,6 +7,7 @@
 #include "daemon/analysis/diagnose/throttling.hpp"
 #include "daemon/analysis/explain/curve.hpp"
 #include "daemon/analysis/measure/board_summary.hpp"
+#include "daemon/analysis/run_types.hpp"
 #include "daemon/cli/command.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/config/quantity.hpp"
@@ -125,7 +126,7 @@ report::Status status_of(Board board, Throttling throttling, const config::Confi
                      .user_budget_watts = config.run.budget_watts,
                      .run = active_run(config),
                      .throttling = std::move(throttling)};
-  const bool sweeping = now.run && now.run->plan == kModeSweepPlan;
+  const bool sweeping = now.run && type_of(now.run->kind).changes_settings;
   if (!sweeping && has_saved_mode(config.root)) now.extra_warnings.push_back(saved_mode_warning());
   try {
     // A read that hung is not repeated, or `--watch` would pile up threads.

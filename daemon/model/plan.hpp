@@ -10,7 +10,21 @@
 
 namespace jetwatt {
 
-enum class RunKind { kSoak, kBench, kCheck, kTransfer, kExplain, kCurve, kExec, kImport, kRecording, kProfile };
+// What follows from each kind is one row of the table in analysis/run_types.cpp.
+enum class RunKind {
+  kSoak,
+  kBench,
+  kCheck,
+  kTransfer,
+  kExplain,
+  kCurve,
+  kModeSweep,
+  kCommandSweep,
+  kExec,
+  kImport,
+  kRecording,
+  kProfile
+};
 
 inline Names<RunKind> names_of(RunKind) {
   using enum RunKind;
@@ -21,10 +35,17 @@ inline Names<RunKind> names_of(RunKind) {
            {kTransfer, "transfer"},
            {kExplain, "explain"},
            {kCurve, "curve"},
+           {kModeSweep, "curve-modes"},
+           {kCommandSweep, "curve-command"},
            {kExec, "exec"},
            {kImport, "import"},
            {kRecording, "recording"},
            {kProfile, "profile"}}};
+}
+
+// The kind as results name it: "curve" for "curve-modes".
+inline std::string command_name(RunKind kind) {
+  return name(kind).substr(0, name(kind).find('-'));
 }
 
 // As a load's GPU number: one copy of the load on each GPU.

@@ -8,6 +8,7 @@
 
 #include "daemon/model/board.hpp"
 #include "daemon/model/diagnosis.hpp"
+#include "daemon/model/note.hpp"
 #include "daemon/model/plan.hpp"
 #include "workloads/counter_protocol.hpp"
 #include "workloads/protocol.hpp"
@@ -200,8 +201,8 @@ struct PhaseResult : Throughput {
   std::string name;
   double start_seconds = 0;  // Of the window, since the run began.
   double seconds = 0;
-  bool settled = false;                // False if the run ended first: the figures then cover set-up and settling.
-  std::optional<std::string> skipped;  // Why the device cannot run this phase.
+  bool settled = false;         // False if the run ended first: the figures then cover set-up and settling.
+  std::optional<Note> skipped;  // Why the device cannot run this phase.
   std::vector<WorkloadResult> workloads;
   std::optional<Budget> budget;
   std::optional<HoldResult> hold;
@@ -250,11 +251,18 @@ struct BoardSummary {
   std::vector<std::string> module_rails;
 };
 
+// What a check found. The check's name tells programs what it is about, so plain text needs no code of its own.
+struct CheckNote : Note {
+  CheckNote(std::string public_text = {}) : Note("check", std::move(public_text)) {}
+  CheckNote(const char* public_text) : CheckNote(std::string(public_text)) {}
+  CheckNote(Note note) : Note(std::move(note)) {}
+};
+
 // One thing that a run was judged on.
 struct CheckResult {
   std::string name;
   Verdict verdict = Verdict::kPass;  // Pass, fail, inconclusive, or skipped where it does not apply.
-  std::string detail;                // What was found; unless it passed, with the remedy.
+  CheckNote detail;                  // Unless it passed, with the remedy.
   // Of a plan's check, in the phase that came nearest to the limit. A negative margin fails.
   std::optional<std::string> phase;
   std::optional<Unit> unit;
@@ -294,8 +302,8 @@ struct RunResult {
   std::optional<std::string> label;  // The unit, enclosure or build under test, as the user named it.
   std::optional<std::string> host;   // The machine that made the readings, which an imported log does not name.
   std::optional<Verdict> verdict;
-  std::vector<std::string> reasons;  // Why the verdict is not a pass.
-  std::vector<std::string> notes;    // What else a reader should know.
+  std::vector<Note> reasons;  // Why the verdict is not a pass.
+  std::vector<Note> notes;    // What else a reader should know.
   bool simulated = false;
   std::string version;
   double start_timestamp_seconds = 0;
@@ -321,6 +329,7 @@ struct RunResult {
 
 // A run under way.
 struct LiveRun {
+  RunKind kind = RunKind::kSoak;
   std::string plan;
   std::string phase;
   std::size_t phase_number = 0;  // From 1.

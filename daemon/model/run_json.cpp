@@ -17,6 +17,49 @@ namespace jetwatt {
   FIELD(products), FIELD(products_verified), FIELD(products_wrong), FIELD(ops_per_second), FIELD(ops_per_joule), \
       FIELD(peak_ops_per_second), FIELD(counted_clock_hertz), FIELD(limiter)
 
+JETWATT_JSON(Note, FIELD(code), FIELD(phase), FIELD(text), FIELD(detail))
+
+namespace {
+
+// Words that come without their data, as in a run of an earlier release, may hold anything. So they are all private.
+Note note_from(const std::string& words, const std::optional<Note>& data) {
+  return data && data->words() == words ? *data : Note("unknown", "", words);
+}
+
+// In JSON a note is its words under `key`, and its data under `data_key`. These serve both directions.
+template <class Field, class Notes>
+void note_fields(const Field& field, const char* key, const char* data_key, Notes& notes) {
+  constexpr bool kReads = !std::is_const_v<Notes>;
+  if constexpr (std::is_same_v<const Notes, const std::vector<Note>>) {
+    auto words = words_of(notes);
+    field(key, words);
+    field(data_key, notes);
+    if constexpr (kReads) {
+      notes.resize(words.size());
+      std::transform(words.begin(), words.end(), notes.begin(), notes.begin(), note_from);
+    }
+  } else {
+    std::optional<Note> data = notes;
+    auto words = data ? std::optional(data->words()) : std::nullopt;
+    field(key, words);
+    field(data_key, data);
+    if constexpr (kReads) {
+      if (words) notes = note_from(*words, data);
+    }
+  }
+}
+
+// The kinds of curve share one name in JSON, and differ in their plan.
+void read_kind_of_curve(RunResult& run) {
+  for (const RunKind kind : {RunKind::kModeSweep, RunKind::kCommandSweep}) {
+    if (run.kind == RunKind::kCurve && run.plan == name(kind)) run.kind = kind;
+  }
+}
+
+}  // namespace
+
+#define NOTE_FIELDS(name, data_key) note_fields(field, #name, data_key, value.name)
+
 JETWATT_JSON_ENUM(Verdict)
 JETWATT_JSON_ENUM(BudgetSource)
 JETWATT_JSON_ENUM(Limiter)
@@ -109,34 +152,38 @@ JETWATT_JSON(GpuResult, JETWATT_COUNTER_FIELDS, FIELD(tensor_ops_per_second), FI
              FIELD(working_seconds), FIELD(idle_seconds), FIELD(working))
 JETWATT_JSON(CountResult, FIELD(count), FIELD(per_second), FIELD(joules_each), FIELD(joules_each_above_idle),
              FIELD(seconds), FIELD(idle_watts))
-JETWATT_JSON(PhaseResult, FIELD(name), FIELD(start_seconds), FIELD(seconds), FIELD(settled), FIELD(skipped),
-             FIELD(workloads), FIELD(budget), FIELD(hold), FIELD(conditions), THROUGHPUT_FIELDS,
-             FIELD(module_power_watts), FIELD(module_energy_joules), FIELD(unmetered_power_watts), FIELD(rails),
-             FIELD(temperature_celsius), FIELD(input_volts), FIELD(input_amperes), FIELD(current_limit_ratio),
-             FIELD(throttled_seconds), FIELD(sag_ratio), FIELD(thermal), FIELD(throttled_seconds_by_cause),
-             FIELD(last_ops_per_second), FIELD(ended_early), FIELD(stalled_seconds), FIELD(cool), FIELD(doubts),
-             FIELD(board_limits), FIELD(event_cost), FIELD(throttled_source), FIELD(gpu), FIELD(counts),
-             FIELD(exit_status))
+JETWATT_JSON(PhaseResult, FIELD(name), FIELD(start_seconds), FIELD(seconds), FIELD(settled),
+             NOTE_FIELDS(skipped, "skipped_data"), FIELD(workloads), FIELD(budget), FIELD(hold), FIELD(conditions),
+             THROUGHPUT_FIELDS, FIELD(module_power_watts), FIELD(module_energy_joules), FIELD(unmetered_power_watts),
+             FIELD(rails), FIELD(temperature_celsius), FIELD(input_volts), FIELD(input_amperes),
+             FIELD(current_limit_ratio), FIELD(throttled_seconds), FIELD(sag_ratio), FIELD(thermal),
+             FIELD(throttled_seconds_by_cause), FIELD(last_ops_per_second), FIELD(ended_early), FIELD(stalled_seconds),
+             FIELD(cool), FIELD(doubts), FIELD(board_limits), FIELD(event_cost), FIELD(throttled_source), FIELD(gpu),
+             FIELD(counts), FIELD(exit_status))
 JETWATT_JSON(BoardSummary, FIELD(model), FIELD(module), FIELD(l4t), FIELD(jetpack), FIELD(boot_id), FIELD(power_mode),
              FIELD(fan_profile), FIELD(clocks_pinned), FIELD(module_rails), FIELD(rail_parents))
-JETWATT_JSON(CheckResult, FIELD(name), FIELD(verdict), FIELD(detail), FIELD(phase), FIELD(unit), FIELD(limit),
-             FIELD(value), FIELD(margin))
+JETWATT_JSON(CheckResult, FIELD(name), FIELD(verdict), NOTE_FIELDS(detail, "detail_data"), FIELD(phase), FIELD(unit),
+             FIELD(limit), FIELD(value), FIELD(margin))
 JETWATT_JSON(CommandResult, FIELD(line), FIELD(exit_status), FIELD(operations), FIELD(gpu_load_ratio),
              FIELD(cuda_core_ops_per_second), FIELD(over_current_events), FIELD(under_voltage_events), FIELD(completed))
 JETWATT_JSON(RunResult, FIELD(schema), FIELD(id), FIELD(kind), FIELD(plan), FIELD(label), FIELD(host), FIELD(verdict),
-             FIELD(reasons), FIELD(notes), FIELD(simulated), FIELD(version), FIELD(start_timestamp_seconds),
-             FIELD(seconds), FIELD(board_restarted), FIELD(samples_dropped), FIELD(board), FIELD(phases), FIELD(checks),
-             FIELD(explanation), FIELD(curve), FIELD(supply), FIELD(baseline), FIELD(last_readings),
-             FIELD(history_error), FIELD(command))
-JETWATT_JSON(LiveRun, FIELD(plan), FIELD(phase), FIELD(phase_number), FIELD(phase_count), FIELD(step),
+             NOTE_FIELDS(reasons, "reason_data"), NOTE_FIELDS(notes, "note_data"), FIELD(simulated), FIELD(version),
+             FIELD(start_timestamp_seconds), FIELD(seconds), FIELD(board_restarted), FIELD(samples_dropped),
+             FIELD(board), FIELD(phases), FIELD(checks), FIELD(explanation), FIELD(curve), FIELD(supply),
+             FIELD(baseline), FIELD(last_readings), FIELD(history_error), FIELD(command))
+JETWATT_JSON(LiveRun, FIELD(kind), FIELD(plan), FIELD(phase), FIELD(phase_number), FIELD(phase_count), FIELD(step),
              FIELD(measured_seconds), FIELD(planned_seconds), FIELD(simulated), FIELD(budget_watts), FIELD(recent))
 
 std::string run_json(const RunResult& run) {
-  return dump(run);
+  Json json = run;
+  json["kind"] = command_name(run.kind);
+  return dump(json);
 }
 
 RunResult run_from_json(std::string_view text) {
-  return parse_json(text).get<RunResult>();
+  auto run = parse_json(text).get<RunResult>();
+  read_kind_of_curve(run);
+  return run;
 }
 
 std::string live_json(const LiveRun& live) {

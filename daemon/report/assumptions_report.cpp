@@ -21,7 +21,7 @@ std::string assumptions_text(const BoardTrial& trial, const std::vector<std::str
   for (const RunResult* run : {trial.check ? &*trial.check : nullptr, &trial.soak}) {
     if (run == nullptr || !run->verdict) continue;
     page.paragraph(run->plan + ": ", verdict_of(*run));
-    for (const auto& reason : run->reasons) page.paragraph("  - ", reason);
+    for (const auto& reason : words_of(run->reasons)) page.paragraph("  - ", reason);
   }
   page.heading("Assumptions");
   for (const Assumption& each : judge_assumptions(trial)) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "daemon/analysis/run_types.hpp"
 #include "daemon/report/design_words.hpp"
 #include "daemon/report/html/overlay.hpp"
 #include "daemon/report/sections/sections.hpp"
@@ -61,7 +62,7 @@ void add_contender(Printer& page, const RunResult& run, const std::string& short
   page.paragraph("  ", fmt::format("{}{}, {}", number, timestamp(run.start_timestamp_seconds), duration(run.seconds)));
   if (const auto setting = setting_of(run); !setting.empty()) page.paragraph("  ", setting);
   if (run.verdict) page.paragraph("  ", verdict_of(run));
-  for (const auto& reason : run.reasons) page.paragraph("  - ", reason);
+  for (const auto& reason : words_of(run.reasons)) page.paragraph("  - ", reason);
 }
 
 class ComparedRuns {
@@ -75,7 +76,7 @@ class ComparedRuns {
   void add_design(Printer& page) const {
     // Two runs of a program are about its speed and energy, unless an ambient says otherwise.
     const auto of_program = [](const RunResult* run) {
-      return (run->command || run->kind == RunKind::kProfile) && !run->ambient_celsius();
+      return type_of(run->kind).watches_program() && !run->ambient_celsius();
     };
     if (comparison_.phases.empty() || std::ranges::all_of(runs_, of_program)) return;
     page.heading(kDesignTitle);
@@ -197,8 +198,8 @@ std::string comparison_html(const Timeline& first, const Timeline& second) {
   body += titled_section("timelines", "Timelines", overlaid_charts(first, second, names));
   body += printed_section("phases", "Phases", [&](Printer& page) { runs.add_phase_tables(page, kMostListedPhases); });
   body += printed_section("notes", "Notes", [&](Printer& page) {
-    for (const auto& note : first.run().notes) page.paragraph("- ", names[0] + ": " + note);
-    for (const auto& note : second.run().notes) page.paragraph("- ", names[1] + ": " + note);
+    for (const auto& note : words_of(first.run().notes)) page.paragraph("- ", names[0] + ": " + note);
+    for (const auto& note : words_of(second.run().notes)) page.paragraph("- ", names[1] + ": " + note);
   });
   return report_document(title, runs.simulated(), body);
 }

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "daemon/analysis/explain/command_curve.hpp"
 #include "daemon/analysis/explain/experiments.hpp"
+#include "daemon/analysis/run_types.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
 
@@ -21,17 +21,15 @@ bool kind_is(const RunResult& run) {
   return ((run.kind == Kinds) || ...);
 }
 
-bool is_load_curve(const RunResult& run) {
-  return run.kind == RunKind::kCurve && !is_command_sweep(run);
-}
+constexpr RunTest* is_load_curve = kind_is<RunKind::kCurve, RunKind::kModeSweep>;
+constexpr RunTest* is_command_sweep = kind_is<RunKind::kCommandSweep>;
 
 bool is_explained(const RunResult& run) {
   return run.kind == RunKind::kExplain && explained_phase(run) != nullptr;
 }
 
-// The other kinds have a table of their own in place of the phases.
 bool lists_phases(const RunResult& run) {
-  return !kind_is<RunKind::kBench, RunKind::kExplain, RunKind::kCurve, RunKind::kCheck>(run);
+  return !type_of(run.kind).has_own_table;
 }
 
 // Its text is longer than a screen.

@@ -9,7 +9,7 @@ namespace {
 constexpr Seconds kFreshModeReadings{1.5};
 constexpr Seconds kLongestModeChange{7};
 
-ModeSteps::State pass_over(const PhasePlan& phase, const std::string& reason, RunResult& run) {
+ModeSteps::State pass_over(const PhasePlan& phase, const Note& reason, RunResult& run) {
   PhaseResult& skipped = run.phases.emplace_back();
   skipped.name = phase.name;
   skipped.skipped = reason;
@@ -67,7 +67,7 @@ void ModeSteps::finish(bool worker_stuck, RunResult& run) {
   run.checks.push_back({"restore", Verdict::kFail, fault + ": run `sudo jetwatt curve --restore`"});
   if (!run.verdict || run.verdict == Verdict::kInconclusive) return;  // The checks are still to be judged.
   run.verdict = Verdict::kFail;
-  run.reasons.push_back("restore: " + run.checks.back().detail);
+  run.reasons.push_back(run.checks.back().detail.after("restore"));
 }
 
 }  // namespace jetwatt

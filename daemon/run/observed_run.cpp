@@ -46,7 +46,8 @@ RunResult ObservedRun::result() const {
 }
 
 LiveRun ObservedRun::live() const {
-  LiveRun live{.plan = draft_.plan,
+  LiveRun live{.kind = draft_.kind,
+               .plan = draft_.plan,
                .phase = draft_.phases.front().name,
                .phase_number = 1,
                .phase_count = 1,

@@ -181,7 +181,7 @@ void Run::end(Instant now, const Ending& ending) {
   step(now);
 }
 
-void Run::skip_phase(Instant now, const std::string& reason) {
+void Run::skip_phase(Instant now, const Note& reason) {
   phase_->break_off(now);
   close_phase();
   result_.phases.back().skipped = reason;
@@ -192,7 +192,7 @@ void Run::skip_phase(Instant now, const std::string& reason) {
 void Run::add_note(std::string note) {
   constexpr std::size_t kMostNotes = 100;
   auto& notes = result_.notes;
-  if (notes.size() < kMostNotes && std::find(notes.begin(), notes.end(), note) == notes.end())
+  if (notes.size() < kMostNotes && std::find(notes.begin(), notes.end(), Note(note)) == notes.end())
     notes.push_back(std::move(note));
 }
 
@@ -230,9 +230,9 @@ bool Run::keeps_workers() const {
 }
 
 void Run::begin_phase(Instant now) {
+  if (const auto obstacle = aim_curve_hold(plan_, result_)) return end(now, {Verdict::kInconclusive, *obstacle});
   PhasePlan plan = plan_.phases[next_phase_];
   repeat_earlier_choice(plan, result_);
-  if (const auto obstacle = aim_curve_hold(plan, plan_, result_)) return end(now, {Verdict::kInconclusive, *obstacle});
   if (plan.hold) {
     if (const auto obstacle = put_hold_in_watts(*plan.hold, context_))
       return end(now, {Verdict::kInconclusive, *obstacle});
@@ -284,7 +284,7 @@ void Run::finish(Instant now) {
 }
 
 LiveRun Run::live() const {
-  LiveRun live{.plan = plan_.name, .phase_number = next_phase_, .phase_count = plan_.phases.size()};
+  LiveRun live{.kind = plan_.kind, .plan = plan_.name, .phase_number = next_phase_, .phase_count = plan_.phases.size()};
   live.simulated = result_.simulated;
   live.budget_watts = settings_.budget_watts;
   if (phase_) {

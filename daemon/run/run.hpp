@@ -36,7 +36,7 @@ class Run {
   void begin_phase(Instant now);
   bool enter_mode(Instant now);
   void close_phase();
-  void skip_phase(Instant now, const std::string& reason);
+  void skip_phase(Instant now, const Note& reason);
   void add_note(std::string note);
   const std::string& phase_name() const { return plan_.phases[next_phase_ - 1].name; }
   void stop_workers(Instant now);

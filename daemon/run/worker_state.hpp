@@ -10,7 +10,7 @@ namespace jetwatt {
 // Why a run ends before its plan does.
 struct Ending {
   Verdict verdict = Verdict::kFail;
-  std::string reason;
+  Note reason;
 };
 
 // What the supervisor knows of one worker. It takes nothing on trust: a report that cannot be true ends the run.

@@ -92,7 +92,7 @@ class CommandClient {
     if (reply.type != ReplyType::kResult) return on_lost(reply.body);
     result_ = run_from_json(reply.body);
     if (!started_ || exited_) return loop_.stop();
-    on_lost(result_.reasons.empty() ? "" : result_.reasons.front());
+    on_lost(result_.reasons.empty() ? "" : result_.reasons.front().words());
   }
 
   void on_accepted() {

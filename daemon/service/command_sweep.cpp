@@ -155,7 +155,7 @@ void CommandSweep::close_stage(Instant at) {
   if (stage_ == Stage::kMeasuring) {
     part.notes.clear();  // Those on the phase are made at the end.
     counts_->conclude(part, observed_->whole(), true);
-    for (const auto& note : part.notes) result_.notes.push_back(planned().name + ": " + note);
+    for (const auto& note : part.notes) result_.notes.push_back(note.in_phase(planned().name));
   }
   PhaseResult& phase = result_.phases.back() = part.phases.front();
   phase.start_seconds += Seconds(stage_start_ - start_).count();
@@ -208,6 +208,7 @@ void CommandSweep::finish() {
 LiveRun CommandSweep::live() const {
   const bool measuring = observed_ && stage_ == Stage::kMeasuring;
   LiveRun live = measuring ? observed_->live() : LiveRun{.budget_watts = config_.run.budget_watts};
+  live.kind = plan_.kind;
   live.plan = plan_.name;
   live.phase_number = next_phase_;
   live.phase_count = plan_.phases.size();

@@ -24,7 +24,7 @@ void log_result(const RunResult& run) {
   if (!run.verdict) return;
   log(run.verdict == Verdict::kFail ? Priority::kError : Priority::kInfo,
       fmt::format("run {}({}): {}{}{}", run.id ? fmt::format("{} ", *run.id) : "", run.plan, name(*run.verdict),
-                  run.reasons.empty() ? "" : ": ", text::join(run.reasons, "; ")));
+                  run.reasons.empty() ? "" : ": ", text::join(words_of(run.reasons), "; ")));
 }
 
 }  // namespace

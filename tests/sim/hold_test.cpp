@@ -78,7 +78,7 @@ TEST(SimulatedHold, ReportsATargetOutOfReach) {
     const RunResult run = VirtualHost({}).run(soak_plan(20, {}, Hold{watts}));
     EXPECT_EQ(run.verdict, Verdict::kInconclusive) << side;
     EXPECT_EQ(name(run.phases.at(0).hold->out_of_reach.value()), side);
-    EXPECT_THAT(run.reasons, ::testing::Contains(::testing::HasSubstr("out of reach")));
+    EXPECT_THAT(words_of(run.reasons), ::testing::Contains(::testing::HasSubstr("out of reach")));
   }
 }
 

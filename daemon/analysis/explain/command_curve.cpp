@@ -91,12 +91,13 @@ void conclude_command_sweep(RunResult& run, const Items& declared) {
         {phase.name, Verdict::kFail, fmt::format("the command failed with exit status {}", *phase.exit_status)});
   }
   if (counted && !run.curve.front().item)
-    run.notes.emplace_back("no item was counted in every mode, so the modes are ranked by the whole command");
+    run.notes.emplace_back("no_common_item",
+                           "no item was counted in every mode, so the modes are ranked by the whole command");
   add_phase_notes(run);
   // The command's work cannot be verified, so only the checks are left to judge.
   if (!run.verdict) {
     run.verdict = Verdict::kInconclusive;
-    if (run.curve.empty()) run.reasons.emplace_back("the command ran in no mode");
+    if (run.curve.empty()) run.reasons.emplace_back("no_mode_ran", "the command ran in no mode");
   }
   judge(run);
 }

@@ -6,12 +6,6 @@
 
 namespace jetwatt {
 
-inline constexpr const char* kCommandSweepPlan = "curve-command";
-
-inline bool is_command_sweep(const RunResult& run) {
-  return run.kind == RunKind::kCurve && run.command;
-}
-
 // What the modes are ranked by, for each item or else for the whole command. Empty for a mode that failed.
 std::optional<double> time_cost(const CurvePoint& point);
 std::optional<double> energy_cost(const CurvePoint& point);

@@ -70,32 +70,36 @@ Plan curve_plan(const std::vector<workloads::Load>& loads, double seconds, int p
   return plan;
 }
 
-std::optional<std::string> aim_curve_hold(PhasePlan& phase, const Plan& plan, const RunResult& run) {
-  if (!plan.curve_range || run.phases.size() < kPhasesBeforeHolds) return std::nullopt;
+std::optional<Note> aim_curve_hold(Plan& plan, const RunResult& run) {
+  if (!plan.curve_range || run.phases.size() < kPhasesBeforeHolds || run.phases.size() == plan.phases.size())
+    return std::nullopt;
   const auto& [from, to] = *plan.curve_range;
   const PhaseResult& full = run.phases[1];
   if (full.skipped) return full.skipped;
   for (const PhaseResult* end : {run.phases.data(), &full}) {
-    if (end->doubts.power) return "a curve needs the module's power, but " + *end->doubts.power;
+    if (end->doubts.power) return Note("no_power", "a curve needs the module's power, but " + *end->doubts.power);
   }
   const auto idle_watts = run.phases[0].module_power_watts.mean;
   const auto full_watts = full.module_power_watts.mean;
-  if (!idle_watts || !full_watts) return "a curve needs the module's power, which cannot be read: see `jetwatt status`";
+  if (!idle_watts || !full_watts)
+    return Note("no_power", "a curve needs the module's power, which cannot be read: see `jetwatt status`");
   if (((from && from->of_budget) || (to && to->of_budget)) && !full.budget) {
-    return "no power budget is known to take a share of: give --budget, or --from and --to in watts";
+    return Note("no_budget", "no power budget is known to take a share of: give --budget, or --from and --to in watts");
   }
   const auto in_watts = [&](const Hold& end) { return end.of_budget ? end.value * full.budget->watts : end.value; };
   const double low = from ? in_watts(*from) : *idle_watts;
   const double high = to ? in_watts(*to) : *full_watts;
   if (high < low || (high == low && !(from && to))) {
-    return fmt::format(
-        "no range lies from {:.1f} W up to {:.1f} W; idle draws {:.1f} W and the full load {:.1f} W: "
-        "choose --from and --to between those",
-        low, high, *idle_watts, *full_watts);
+    return Note(
+        "no_range",
+        fmt::format("no range lies from {:.1f} W up to {:.1f} W; idle draws {:.1f} W and the full load {:.1f} W: "
+                    "choose --from and --to between those",
+                    low, high, *idle_watts, *full_watts));
   }
   // A measured end is a point already, so the holds keep one step away from it.
   const std::size_t steps = plan.phases.size() - kPhasesBeforeHolds - 1 + (from ? 0 : 1) + (to ? 0 : 1);
   const std::size_t step = run.phases.size() - kPhasesBeforeHolds + (to ? 0 : 1);
+  PhasePlan& phase = plan.phases[run.phases.size()];
   phase.hold = Hold{high - (high - low) * static_cast<double>(step) / std::max(static_cast<double>(steps), 1.0)};
   phase.name = fmt::format("hold {:.1f} W", phase.hold->value);
   return std::nullopt;
@@ -131,10 +135,10 @@ void conclude_curve(RunResult& run) {
          fmt::format("the module's power is unknown in phase \"{}\": see `jetwatt status`", run.curve.front().phase)});
   }
   if (run.board.power_mode && is_straight(run.curve)) {
-    run.notes.push_back(fmt::format(
-        "pacing{} gives a straight line, as the load only runs or waits at one voltage: for a better point, try the "
-        "power modes with `sudo jetwatt curve --modes`",
-        run.board.clocks_pinned == true ? " at pinned clocks" : ""));
+    run.notes.emplace_back("straight_curve", fmt::format("pacing{} gives a straight line, as the load only runs or "
+                                                         "waits at one voltage: for a better point, try the "
+                                                         "power modes with `sudo jetwatt curve --modes`",
+                                                         run.board.clocks_pinned == true ? " at pinned clocks" : ""));
   }
 }
 
@@ -151,7 +155,7 @@ std::optional<std::string> mode_sweep_obstacle(const Board& board) {
 }
 
 Plan mode_sweep_plan(const Board& board, const std::vector<workloads::Load>& loads, double seconds, bool pinned) {
-  Plan plan{.kind = RunKind::kCurve, .name = kModeSweepPlan};
+  Plan plan{.kind = RunKind::kModeSweep, .name = name(RunKind::kModeSweep)};
   for (const auto& mode : board.declared_modes) {
     const std::string id = fmt::format("mode {}", mode.id);
     const bool named = !mode.name.empty() && id.size() + mode.name.size() < kLongestName;

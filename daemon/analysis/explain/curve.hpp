@@ -10,15 +10,13 @@ namespace jetwatt {
 Plan curve_plan(const std::vector<workloads::Load>& loads, double seconds, int points, const CurveRange& range);
 
 // Sets the target and name of a curve's next hold from the phases so far. Returns why it cannot, if it cannot.
-std::optional<std::string> aim_curve_hold(PhasePlan& phase, const Plan& plan, const RunResult& run);
+std::optional<Note> aim_curve_hold(Plan& plan, const RunResult& run);
 
 // The phases that settled, by rising power.
 std::vector<CurvePoint> curve_of(const RunResult& run);
 
 // Stores the curve in a run that has ended, with what follows from it.
 void conclude_curve(RunResult& run);
-
-inline constexpr const char* kModeSweepPlan = "curve-modes";
 
 // Why the board's present mode and clocks could not be put back and verified, if they could not.
 std::optional<std::string> mode_sweep_obstacle(const Board& board);

@@ -84,7 +84,7 @@ Judgement judge_counters(const BoardTrial& trial) {
   if (load == nullptr || !load->ops_per_second) return {kNotTested, kNoGpuWork};
   if (!trial.profile || trial.profile->phases.empty()) return {kNotTested, "`jetwatt profile` gave no result"};
   const auto& gpu = trial.profile->phases.front().gpu;
-  if (!gpu) return {kFailed, "they could not be read: " + text::join(trial.profile->notes, "; ")};
+  if (!gpu) return {kFailed, "they could not be read: " + text::join(words_of(trial.profile->notes), "; ")};
   if (!gpu->tensor_ops_per_second) return {kFailed, "they were read, but gave no rate of the tensor cores"};
   const double ratio = *gpu->tensor_ops_per_second / *load->ops_per_second;
   return {std::abs(ratio - 1) <= kLargestError ? kHeld : kFailed,
@@ -96,7 +96,7 @@ Judgement judge_sandbox(const BoardTrial& trial) {
     return {kNotTested, "the soak did not run in the service: `sudo systemctl start jetwatt`, and try again"};
   if (const WorkloadResult* load = working_gpu(trial.soak))
     return {kHeld, fmt::format("the service verified {} products on the GPU", load->products_verified)};
-  const std::string reasons = text::join(trial.soak.reasons, "; ");
+  const std::string reasons = text::join(words_of(trial.soak.reasons), "; ");
   if (trial.soak.phases.empty() || trial.soak.verdict == Verdict::kAborted)
     return {kNotTested, "the soak did not get to its load: " + reasons};
   if (!trial.check || working_gpu(*trial.check) == nullptr)

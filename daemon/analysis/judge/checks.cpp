@@ -67,7 +67,9 @@ CheckResult evaluate(const Check& check, const RunResult& run) {
     if (type.explain != nullptr) quantity = type.explain(phases);
     if (end < check.end_phase) missing = "the run ended before all of its phases were measured";
   } else if (!run.baseline && run.history_error) {
-    missing = "the baseline could not be read: " + *run.history_error;
+    result.verdict = Verdict::kInconclusive;
+    result.detail = Note("baseline_unread", "the baseline could not be read", *run.history_error);
+    return result;
   } else if (!run.baseline) {
     result.verdict = Verdict::kSkipped;
     result.detail = "this plan has no baseline: choose a good run with `jetwatt baseline RUN`";
@@ -87,7 +89,7 @@ CheckResult evaluate(const Check& check, const RunResult& run) {
   result.verdict = *result.margin >= 0 ? Verdict::kPass : Verdict::kFail;
   result.detail = fmt::format("{}{}, limit {}, margin {}", in_unit(*result.value, *result.unit), quantity,
                               in_unit(check.limit, *result.unit), in_unit(*result.margin, *result.unit));
-  if (result.phase && run.phases.size() > 1) result.detail += fmt::format(", in \"{}\"", *result.phase);
+  if (result.phase && run.phases.size() > 1) result.detail.text += fmt::format(", in \"{}\"", *result.phase);
   return result;
 }
 

@@ -7,11 +7,8 @@
 #include <set>
 #include <string_view>
 
-#include "daemon/analysis/explain/curve.hpp"
-#include "daemon/analysis/explain/explanation.hpp"
 #include "daemon/analysis/judge/checks.hpp"
-#include "daemon/analysis/judge/self_check.hpp"
-#include "daemon/analysis/measure/steadiness.hpp"
+#include "daemon/analysis/run_types.hpp"
 
 namespace jetwatt {
 namespace {
@@ -34,13 +31,13 @@ CheckResult check_plateau(const PhaseResult& phase) {
 }
 
 struct Findings {
-  std::vector<std::string> failures;
-  std::vector<std::string> doubts;
+  std::vector<Note> failures;
+  std::vector<Note> doubts;
 };
 
 void judge_work(const RunResult& run, Findings& findings) {
   bool worked = false;
-  std::vector<std::string> skipped;
+  std::vector<Note> skipped;
   for (const auto& phase : run.phases) {
     if (phase.skipped) {
       skipped.push_back(*phase.skipped);
@@ -49,18 +46,20 @@ void judge_work(const RunResult& run, Findings& findings) {
     for (const auto& workload : phase.workloads) {
       worked = worked || workload.products_verified > 0;
       if (workload.products_wrong > 0) {
-        findings.failures.push_back(fmt::format("{} gave wrong {} in phase \"{}\"", workload.device.label(),
-                                                workload.iterations_name(), phase.name));
+        findings.failures.emplace_back("wrong_result",
+                                       fmt::format("{} gave wrong {} in phase \"{}\"", workload.device.label(),
+                                                   workload.iterations_name(), phase.name));
       } else if (workload.products_verified == 0) {
-        findings.doubts.push_back(fmt::format(
-            "{} finished no {} in phase \"{}\": make the phase longer or the size smaller", workload.device.label(),
-            workload.load() != nullptr ? workload.load()->iteration : "iteration", phase.name));
+        findings.doubts.emplace_back(
+            "no_work", fmt::format("{} finished no {} in phase \"{}\": make the phase longer or the size smaller",
+                                   workload.device.label(),
+                                   workload.load() != nullptr ? workload.load()->iteration : "iteration", phase.name));
       }
     }
   }
   if (worked || !findings.doubts.empty()) return;
   findings.doubts = skipped;
-  if (skipped.empty()) findings.doubts.emplace_back("no verified work was done");
+  if (skipped.empty()) findings.doubts.emplace_back("no_work", "no verified work was done");
 }
 
 }  // namespace
@@ -71,20 +70,20 @@ void add_phase_notes(RunResult& run) {
   std::map<std::string_view, int> counts;
   std::set<std::string> said;
   for (const auto& phase : run.phases) {
-    const auto note = [&](std::string_view kind, const std::optional<std::string>& text, const char* effect = "") {
-      if (text && said.insert(*text).second && ++counts[kind] <= kMostOfAKind)
-        run.notes.push_back(fmt::format("{}: {}{}", phase.name, *text, effect));
+    const auto note = [&](const char* code, const std::optional<std::string>& text, const char* effect = "") {
+      if (text && said.insert(*text).second && ++counts[code] <= kMostOfAKind)
+        run.notes.push_back(Note(code, *text + effect).in_phase(phase.name));
     };
-    note("power", phase.doubts.power);
-    note("voltage", phase.doubts.voltage);
-    note("temperature", phase.doubts.temperature,
+    note("power_in_doubt", phase.doubts.power);
+    note("voltage_in_doubt", phase.doubts.voltage);
+    note("temperature_in_doubt", phase.doubts.temperature,
          phase.workloads.empty() ? "" : ", so the thermal guard could have missed an overheating");
-    note("throttling", phase.doubts.throttling);
+    note("throttling_in_doubt", phase.doubts.throttling);
     if (phase.stalled_seconds > 0 && !phase.doubts.load)
-      note("load",
+      note("load_stood_still",
            fmt::format("a load stood still for {:.0f} s, which lowers its rate and the power", phase.stalled_seconds));
     if (const auto& cool = phase.cool; cool && !cool->reached && !phase.ended_early) {
-      note("cool",
+      note("not_cooled",
            fmt::format("the board did not cool to {:.1f} °C in {:.0f} s: {}", cool->target_celsius, phase.seconds,
                        cool->last_celsius ? fmt::format("it was still at {:.1f} °C", *cool->last_celsius)
                                           : "its hottest zone could not be read"));
@@ -93,11 +92,8 @@ void add_phase_notes(RunResult& run) {
 }
 
 void conclude_run(RunResult& run, const Plan& plan, const Board& board) {
-  if (plan.kind == RunKind::kCheck) run.checks = self_check(run, board);
-  if (plan.kind == RunKind::kExplain) run.explanation = explain(run, plan.claimed_ops_per_second, plan.swept_modes);
-  if (plan.kind == RunKind::kCurve) conclude_curve(run);
+  if (const auto conclude = type_of(plan.kind).conclude) conclude(run, plan, board);
   for (const auto& phase : run.phases) {
-    if (plan.kind == RunKind::kSoak && phase.hold && phase.settled) run.checks.push_back(check_hold(phase));
     if (phase.doubts.load && !phase.ended_early) {
       run.checks.push_back({"steady load", Verdict::kInconclusive,
                             *phase.doubts.load + ": look for what stopped or starved its worker", phase.name});
@@ -118,7 +114,7 @@ void judge(RunResult& run) {
   Findings findings{.doubts = std::move(run.reasons)};
   if (!run.verdict) judge_work(run, findings);
   for (const auto& check : run.checks) {
-    const std::string reason = fmt::format("{}: {}", check.name, check.detail);
+    const Note reason = check.detail.after(check.name);
     if (check.verdict == Verdict::kFail) findings.failures.push_back(reason);
     if (check.verdict == Verdict::kInconclusive) findings.doubts.push_back(reason);
   }

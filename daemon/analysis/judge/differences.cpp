@@ -95,7 +95,7 @@ void note_runs(Differences& found, const RunResult& first, const RunResult& seco
     note_difference(found.others, what, first, second, words);
   };
   test("source", [](auto& run) { return std::string(run.simulated ? "simulated" : "hardware"); });
-  test("kind of run", [](auto& run) { return std::string(name(run.kind)); });
+  test("kind of run", [](auto& run) { return std::string(command_name(run.kind)); });
   if (first.command && second.command) test("command", [](auto& run) { return run.command->line; });
   test("module", [](auto& run) { return run.board.module.value_or(or_unknown(run.board.model)); });
   test("power mode", [](auto& run) { return or_unknown(run.board.power_mode); });

@@ -40,7 +40,7 @@ CheckResult test_permissions(const Board& board) {
   for (const auto& source : board.sources) {
     for (const auto& problem : source.problems) {
       if (problem.normal || text::lower(problem.reason).find("permission") == std::string::npos) continue;
-      return {"permissions", Verdict::kFail, fmt::format("{}: {}", problem.what, problem.reason)};
+      return {"permissions", Verdict::kFail, Note("no_permission", "", problem.what + ": " + problem.reason)};
     }
   }
   return {"permissions", Verdict::kPass, "no sensor that jetwatt needs refuses this user"};

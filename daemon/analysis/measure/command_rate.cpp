@@ -36,18 +36,20 @@ void compare_with_ceilings(RunResult& run, WorkloadResult& workload, const Sampl
   const auto sms = active_sms(board, architecture);
   const auto each = operations_per_cycle(architecture, workload.precision);
   if (!sms || !window.gpu_cap_hertz || window.gpu_cap_hertz.max <= 0) {
-    run.notes.emplace_back("the share of peak is unknown: this board does not tell its active SMs and their clock");
+    run.notes.emplace_back("peak_unknown",
+                           "the share of peak is unknown: this board does not tell its active SMs and their clock");
     return;
   }
   if (!each) {
-    run.notes.push_back(fmt::format("this GPU has no {}: check --precision", name(workload.precision)));
+    run.notes.emplace_back("no_such_precision",
+                           fmt::format("this GPU has no {}: check --precision", name(workload.precision)));
     return;
   }
   workload.clock_cap_hertz = window.gpu_cap_hertz.max;
   workload.peak_ops_per_second = *sms * *each * window.gpu_cap_hertz.max;
   workload.peak_ratio = *workload.ops_per_second / *workload.peak_ops_per_second;
   if (*workload.peak_ratio > 1) {
-    run.notes.emplace_back("the rate is above the GPU's dense peak: check --ops and --precision");
+    run.notes.emplace_back("above_peak", "the rate is above the GPU's dense peak: check --ops and --precision");
   }
 
   const double hertz = window.gpu_hertz ? window.gpu_hertz.mean : window.gpu_cap_hertz.mean;
@@ -57,7 +59,8 @@ void compare_with_ceilings(RunResult& run, WorkloadResult& workload, const Sampl
   if (workload.precision == workloads::Precision::kFp32 || busy < kBusyRatio) return;
   // The hardware counters know better.
   if (*workload.ops_per_second / busy >= ceiling || window.tensor_active_ratio) return;
-  run.notes.push_back(
+  run.notes.emplace_back(
+      "tensor_cores_unused",
       fmt::format("tensor cores are probably unused: the GPU was busy {:.0f} % of the time, and then did {:.0f} % of "
                   "what its CUDA cores alone can do in {}. docs/frameworks.md has the usual remedies",
                   busy * 100, *workload.ops_per_second / busy / ceiling * 100, name(workload.precision)));

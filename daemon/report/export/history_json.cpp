@@ -19,7 +19,7 @@ Json summary_json(const RunResult& run) {
   const PhaseResult none;
   const PhaseResult& phase = run.phases.empty() ? none : *run.main_phase();
   return {{"id", run.id},
-          {"kind", name(run.kind)},
+          {"kind", command_name(run.kind)},
           {"plan", run.plan},
           {"label", run.label},
           {"host", run.host},

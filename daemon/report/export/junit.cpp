@@ -41,8 +41,8 @@ std::string junit_xml(const RunResult& run) {
       outcome.append_attribute("message") = message.c_str();
     }
   };
-  add("run", run.verdict, text::join(run.reasons, "; "), run.seconds);
-  for (const auto& check : run.checks) add(check.name, check.verdict, check.detail, 0);
+  add("run", run.verdict, text::join(words_of(run.reasons), "; "), run.seconds);
+  for (const auto& check : run.checks) add(check.name, check.verdict, check.detail.words(), 0);
   suite.append_attribute("name") = suite_name.c_str();
   suite.append_attribute("tests") = run.checks.size() + 1;
   suite.append_attribute("failures") = counts["failure"];

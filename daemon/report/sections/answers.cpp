@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "daemon/analysis/run_types.hpp"
 #include "daemon/report/design_words.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
@@ -65,7 +66,7 @@ void answer_curve(Answers& answers, const RunResult& run) {
 
 void answer_speed(Answers& answers, const RunResult& run) {
   constexpr std::size_t kMostItems = 2;
-  if (run.kind != RunKind::kExplain && run.kind != RunKind::kExec && run.kind != RunKind::kProfile) return;
+  if (run.kind != RunKind::kExplain && !is_one_program(run)) return;
   const PhaseResult& phase = *featured_phase(run);
   if (phase.limiter) answers.push_back({"Limiter", name(*phase.limiter), ""});
   std::size_t items = 0;

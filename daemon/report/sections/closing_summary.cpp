@@ -62,7 +62,7 @@ std::string count_of_checks(const RunResult& run) {
 
 bool reasons_fit(const RunResult& run) {
   Page trial({.columns = kSummaryColumns});
-  for (const auto& reason : run.reasons) trial.paragraph("  - ", reason);
+  for (const auto& reason : words_of(run.reasons)) trial.paragraph("  - ", reason);
   return static_cast<std::size_t>(std::ranges::count(trial.text(), '\n')) <= kMostSummaryReasonLines;
 }
 
@@ -72,7 +72,7 @@ void add_closing_summary(Printer& page, const RunResult& run) {
   const bool fit = reasons_fit(run);
   if (!fit) {
     page.heading("Reasons");
-    for (const auto& reason : run.reasons) page.paragraph("  - ", reason);
+    for (const auto& reason : words_of(run.reasons)) page.paragraph("  - ", reason);
   }
   const std::string number = run.id ? fmt::format(" of run {}", *run.id) : "";
   page.heading(shortened(fmt::format("Summary{}{}: {}", number, run.simulated ? ", simulated" : "", title_of(run)),
@@ -92,7 +92,7 @@ void add_closing_summary(Printer& page, const RunResult& run) {
   if (fit) return add_verdict(page, run);
   page.paragraph(verdict_of(run));
   for (std::size_t i = 0; i < std::min(run.reasons.size(), kMostSummaryReasonLines - 1); ++i)
-    page.paragraph("  - ", shortened(run.reasons[i], kSummaryColumns - 4));
+    page.paragraph("  - ", shortened(run.reasons[i].words(), kSummaryColumns - 4));
   page.paragraph("  ", {"Every reason is given in full above.", Tone::kFaint});
 }
 

@@ -97,7 +97,7 @@ void add_command_modes(Printer& page, const RunResult& run) {
   const auto ran = std::find_if(run.phases.begin(), run.phases.end(), [](const auto& phase) { return !phase.skipped; });
   const bool pinned = ran != run.phases.end() && ran->conditions.clocks_pinned == true;
   page.heading(fmt::format("The command by power mode, at {} clocks", pinned ? "pinned" : "dynamic"));
-  page.paragraph("  Command: ", run.command->line);
+  if (run.command) page.paragraph("  Command: ", run.command->line);
 
   std::vector<std::string> columns{"Mode", "Time", "Power", "Energy", "Throttled"};
   if (const auto counted = std::ranges::find_if(curve, [](auto& point) { return point.item.has_value(); });
@@ -113,12 +113,12 @@ void add_command_modes(Printer& page, const RunResult& run) {
   for (const auto& phase : run.phases) {
     if (phase.throttled_seconds > 0)
       page.paragraph({"Throttled: ", Tone::kWarning}, phase.name + ", " + throttled_by(throttle_causes(phase)));
-    if (phase.skipped) page.paragraph({"Skipped: ", Tone::kWarning}, phase.name + ": " + *phase.skipped);
+    if (phase.skipped) page.paragraph({"Skipped: ", Tone::kWarning}, phase.name + ": " + phase.skipped->words());
   }
 }
 
 Html command_mode_charts(const RunResult& run, const Timeline&) {
-  if (!is_command_sweep(run)) return {};
+  if (run.kind != RunKind::kCommandSweep) return {};
   const auto curve = mode_points(run);
   const Html charts = mode_chart(curve, time_cost, &CurvePoint::fastest, "Time", "s", "fastest") +
                       mode_chart(curve, energy_cost, &CurvePoint::best, "Energy", "J", "least energy");

@@ -18,7 +18,7 @@ namespace {
 void add_experiment_table(Printer& page, const RunResult& run) {
   std::vector<Row> rows{titles({"", "rate", "clock", "kernel", "power", "limiter"})};
   for (const auto& phase : run.phases) {
-    if (phase.skipped) rows.push_back({phase.name, aside("skipped: " + *phase.skipped)});
+    if (phase.skipped) rows.push_back({phase.name, aside("skipped: " + phase.skipped->words())});
     if (phase.skipped || !phase.settled) continue;
     const WorkloadResult load = phase.workloads.empty() ? WorkloadResult{} : phase.workloads.front();
     rows.push_back({phase.name, speed(load), megahertz(load.counted_clock_hertz),
@@ -176,7 +176,7 @@ void add_forum_summary(Printer& page, const RunResult& run) {
   if (subject->unmetered_power_watts) power += ", unmetered " + watts(subject->unmetered_power_watts);
   page.paragraph(power);
   if (run.verdict != Verdict::kPass && !run.reasons.empty())
-    page.paragraph("The run did not pass: " + run.reasons.front());
+    page.paragraph("The run did not pass: " + run.reasons.front().words());
   std::vector<std::string> others;
   for (const char* title :
        {experiment::kTwin, experiment::kSubjectZeros, experiment::kSubjectDefault, experiment::kTwinDefault}) {

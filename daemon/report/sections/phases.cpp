@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "daemon/analysis/diagnose/throttling.hpp"
+#include "daemon/analysis/run_types.hpp"
 #include "daemon/report/rail_tree.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
@@ -81,7 +82,7 @@ void add_board_limits(Printer& page, const PhaseResult& phase) {
 void add_phase(Printer& page, const PhaseResult& phase, const BoardSummary& board) {
   if (phase.skipped) {
     page.heading(phase.name + ": skipped");
-    page.paragraph("  ", *phase.skipped);
+    page.paragraph("  ", phase.skipped->words());
     return;
   }
   page.heading(fmt::format("{}: {}{}", phase.name, duration(phase.seconds),
@@ -98,7 +99,7 @@ void add_phase(Printer& page, const PhaseResult& phase, const BoardSummary& boar
 }
 
 std::vector<Html> phase_cells(const PhaseResult& phase) {
-  if (phase.skipped) return {phase.name, element("small", "skipped: " + *phase.skipped)};
+  if (phase.skipped) return {phase.name, element("small", "skipped: " + phase.skipped->words())};
   Html title = phase.name;
   Html rates;
   for (const auto& load : phase.workloads) {
@@ -147,7 +148,7 @@ Html phases_html(const RunResult& run, const Timeline&) {
 }
 
 void add_command(Printer& page, const RunResult& run) {
-  if (!run.command || run.phases.empty() || run.kind == RunKind::kCurve) return;
+  if (!run.command || run.phases.empty() || type_of(run.kind).has_own_table) return;
   const CommandResult& command = *run.command;
   const PhaseResult& phase = run.phases.back();
   std::vector<std::string> parts;

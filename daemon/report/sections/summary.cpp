@@ -76,7 +76,7 @@ std::string started(const RunResult& run) {
 
 Html summary_html(const RunResult& run, const Timeline&) {
   std::string facts = run.id ? fmt::format("Run {} · ", *run.id) : "";
-  facts += fmt::format("{} · {} · {}", name(run.kind), started(run), duration(run.seconds));
+  facts += fmt::format("{} · {} · {}", command_name(run.kind), started(run), duration(run.seconds));
   if (!run.ambient_celsius() && !run.phases.empty()) facts += " · ambient not given";
   Html head =
       element("div", element("h1", title_of(run)) + element("p", setting_of(run)) + element("p class='note'", facts));
@@ -86,12 +86,13 @@ Html summary_html(const RunResult& run, const Timeline&) {
                     text::upper(name(*run.verdict)) + (run.simulated ? element("small", "simulated") : Html()));
   }
   Html page = element("header", head);
-  if (!run.reasons.empty()) page += element(fmt::format("div class='callout {}'", colour), bullets(run.reasons));
+  if (!run.reasons.empty())
+    page += element(fmt::format("div class='callout {}'", colour), bullets(words_of(run.reasons)));
   Html answers;
   for (const Answer& answer : answers_of(run)) answers += tile(answer.title, answer.value, answer.remark);
   if (!answers.empty()) page += element("div id='answers' class='tiles'", answers);
   if (const auto* phase = featured_phase(run)) page += tiles_of(*phase);
-  if (!run.notes.empty()) page += element("div class='callout faint'", bullets(run.notes));
+  if (!run.notes.empty()) page += element("div class='callout faint'", bullets(words_of(run.notes)));
   return page;
 }
 
@@ -105,12 +106,12 @@ Html checks_html(const RunResult& run, const Timeline&) {
     const auto bold = fmt::format("b class='{}'", colour_of(tone_of(check.verdict)));
     auto& row = rows.emplace_back(std::vector<Html>{element(bold, name(check.verdict)), check.name});
     if (!limits || !check.limit) {
-      row.emplace_back(check.detail);
+      row.emplace_back(check.detail.words());
       continue;
     }
     // The detail of a pass or a failure only repeats the figures.
     if (check.verdict != Verdict::kPass && check.verdict != Verdict::kFail)
-      row.back() += element("small", check.detail);
+      row.back() += element("small", check.detail.words());
     else if (check.name == name(parse<CheckKind>("max_sag")))
       row.back() += element("small", "the share of the rate that was lost");
     row.insert(row.end(),
@@ -142,13 +143,13 @@ void add_checks(Printer& page, const RunResult& run) {
     const std::string title = clip(text::printable(check.name), widest);
     page.paragraph(
         {fmt::format("  {:4}  {}{}  ", mark, title, std::string(widest - width(title), ' ')), tone_of(check.verdict)},
-        check.detail);
+        check.detail.words());
   }
 }
 
 void add_notes(Printer& page, const RunResult& run) {
   page.gap();
-  for (const auto& note : run.notes) page.paragraph({"Note: ", Tone::kFaint}, note);
+  for (const auto& note : words_of(run.notes)) page.paragraph({"Note: ", Tone::kFaint}, note);
 }
 
 Cell verdict_of(const RunResult& run) {
@@ -158,7 +159,7 @@ Cell verdict_of(const RunResult& run) {
 void add_verdict(Printer& page, const RunResult& run) {
   if (!run.verdict) return;
   page.paragraph(verdict_of(run));
-  for (const auto& reason : run.reasons) page.paragraph("  - ", reason);
+  for (const auto& reason : words_of(run.reasons)) page.paragraph("  - ", reason);
 }
 
 Html provenance_html(const RunResult& run, const Timeline& timeline) {

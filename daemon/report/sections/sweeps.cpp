@@ -199,7 +199,8 @@ void add_bench_tables(Printer& page, const RunResult& run) {
   add_bench_table(page, run, "Tuning, in TOP/s", {"default", "tuned", "gain", "layout", "tried"}, tuning_cells);
   page.gap();
   for (const auto& phase : run.phases) {
-    if (phase.skipped) page.paragraph({"Skipped ", Tone::kFaint}, fmt::format("{}: {}", phase.name, *phase.skipped));
+    if (phase.skipped)
+      page.paragraph({"Skipped ", Tone::kFaint}, fmt::format("{}: {}", phase.name, phase.skipped->words()));
   }
 }
 
@@ -209,7 +210,7 @@ void add_curve(Printer& page, const RunResult& run) {
                                    [](const PhaseResult& phase) { return phase.settled && !phase.workloads.empty(); });
   if (loaded != run.phases.end()) {
     const auto precision = loaded->workloads.front().precision;
-    const bool by_mode = run.plan == kModeSweepPlan;
+    const bool by_mode = run.kind == RunKind::kModeSweep;
     page.heading(!by_mode                                   ? "Throughput against power"
                  : loaded->conditions.clocks_pinned == true ? "Throughput by power mode, at pinned clocks"
                                                             : "Throughput by power mode, at dynamic clocks");
@@ -224,7 +225,7 @@ void add_curve(Printer& page, const RunResult& run) {
     }
   }
   for (const auto& phase : run.phases) {
-    if (phase.skipped) page.paragraph({"Skipped: ", Tone::kWarning}, phase.name + ": " + *phase.skipped);
+    if (phase.skipped) page.paragraph({"Skipped: ", Tone::kWarning}, phase.name + ": " + phase.skipped->words());
   }
 }
 
@@ -235,7 +236,7 @@ void add_transfer_tables(Printer& page, const RunResult& run) {
 }
 
 Html curve_charts(const RunResult& run, const Timeline&) {
-  if (run.kind != RunKind::kCurve) return {};
+  if (run.kind != RunKind::kCurve && run.kind != RunKind::kModeSweep) return {};
   const auto curve = points_of(run);
   const Html charts = curve_chart(curve, &CurvePoint::ops_per_second, "Throughput", "OP/s", "c0") +
                       curve_chart(curve, &CurvePoint::ops_per_joule, "Efficiency", "OP/J", "c1");

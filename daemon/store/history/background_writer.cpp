@@ -136,7 +136,7 @@ void BackgroundWriter::finish(const RunResult& result, std::function<void(const 
   };
   deadline_.after(Seconds(5), [once, late = result]() mutable {
     late.history_error = "the disk did not answer in time";
-    late.notes.push_back("this result may not be in the history: " + *late.history_error);
+    late.notes.emplace_back("not_stored", "this result may not be in the history: " + *late.history_error);
     once(late);
   });
   const auto on_loop = lifetime_.guard([this, once](const RunResult& stored) {

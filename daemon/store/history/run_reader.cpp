@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "daemon/analysis/measure/phase_meter.hpp"
+#include "daemon/analysis/run_types.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/os/log.hpp"
 #include "daemon/store/history/killed_runs.hpp"
@@ -131,9 +132,10 @@ bool RunReader::last_judged_failed() {
   for (const auto id : history_->newest(kRecentRuns)) {
     const auto stored = history_->find(id);
     const auto run = stored ? checkpoint_of(*stored) : std::nullopt;
-    if (!run || run->kind == RunKind::kImport) continue;  // One that was broken off says nothing of this board.
+    if (!run || type_of(run->kind).work == RunType::kPastReadings)
+      continue;  // One that was broken off says nothing of this board.
     if (stored->state == State::kInterrupted) return true;
-    if (run->command && run->baseline) continue;  // That verdict is of the user's program.
+    if (!verdict_is_of_board(*run)) continue;
     if (run->verdict == Verdict::kPass || run->verdict == Verdict::kFail) return run->verdict == Verdict::kFail;
   }
   return false;
@@ -163,17 +165,18 @@ RunResult RunReader::rebuild(const StoredRun& stored) {
     });
   } catch (const StoreError& error) {
     run.history_error = error.what();
-    run.notes.push_back("later samples could not be read: " + *run.history_error);
+    run.notes.emplace_back("samples_unread", "later samples could not be read", *run.history_error);
   }
   if (!run.phases.empty()) run.phases.back() = meter.result(run.phases.back());
   if (stored.state == State::kRunning) {
-    run.notes.emplace_back("this run is still going");
+    run.notes.emplace_back("still_going", "this run is still going");
     return run;
   }
   run.verdict = Verdict::kInterrupted;
   if (last) run.last_readings = last_readings_of(*last);
   run.board_restarted = restarted_under(run);
-  run.reasons.emplace_back(!run.board_restarted ? "the run has no end record"
+  run.reasons.emplace_back("no_end_record",
+                           !run.board_restarted ? "the run has no end record"
                            : *run.board_restarted
                                ? "the run has no end record, and the board has restarted: suspect the supply"
                                : "jetwatt was killed during the run, or its disk was full; the board did not restart");

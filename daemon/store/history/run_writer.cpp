@@ -104,10 +104,10 @@ RunResult RunWriter::with_losses(RunResult result) const {
   result.id = id_;
   result.samples_dropped = dropped_;
   if (error_ || damage_) result.history_error = error_ ? error_ : damage_;
-  if (damage_) result.notes.push_back(*damage_);
+  if (damage_) result.notes.emplace_back("history_damaged", "", *damage_);
   if (dropped_ > 0) {
-    result.notes.push_back(fmt::format("{} samples are missing from the history: {}", dropped_,
-                                       error_.value_or(damage_ ? "it was damaged" : "the disk was too slow")));
+    result.notes.emplace_back("samples_dropped", fmt::format("{} samples are missing from the history", dropped_),
+                              error_.value_or(damage_ ? "it was damaged" : "the disk was too slow"));
   }
   return result;
 }
@@ -122,7 +122,7 @@ RunResult RunWriter::conclude(const RunResult& result) {
   if (saved) return stored;
   stored = with_losses(result);
   if (id_) mark_outlived(state_dir_, stored);
-  stored.notes.push_back("this result is not in the history: " + error_.value_or(""));
+  stored.notes.emplace_back("not_stored", "this result is not in the history", error_.value_or(""));
   return stored;
 }
 

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "daemon/analysis/measure/phase_meter.hpp"
+#include "daemon/analysis/run_types.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/model/time.hpp"
 #include "text/strings.hpp"
@@ -140,8 +141,10 @@ RunResult RecorderReader::as_run(const Stretch& stretch, const RecorderFile::Vis
   phase.start_seconds = first_seconds.value_or(0);
   phase.thermal.reset();  // A projection needs a steady load.
   if (phase.seconds < 0.98 * run.seconds - 10) {
-    run.notes.push_back(fmt::format("the recorder has {:.0f} % of this stretch, and the figures cover only that part",
-                                    std::floor(100 * phase.seconds / run.seconds)));
+    run.notes.emplace_back(
+        "stretch_incomplete",
+        fmt::format("the recorder has {:.0f} % of this stretch, and the figures cover only that part",
+                    std::floor(100 * phase.seconds / run.seconds)));
   }
   for (std::size_t i = 0; i < segments_.size(); ++i) {
     const double boot = segments_[i].boot_timestamp_seconds;
@@ -150,7 +153,8 @@ RunResult RecorderReader::as_run(const Stretch& stretch, const RecorderFile::Vis
     if (boot + segments_[i].end_seconds < stretch.since_seconds ||
         boot + segments_[i].start_seconds > stretch.until_seconds)
       continue;
-    run.notes.emplace_back("the board's clock was wrong for some of this stretch, so those times are estimates");
+    run.notes.emplace_back("clock_was_wrong",
+                           "the board's clock was wrong for some of this stretch, so those times are estimates");
     break;
   }
   return run;
@@ -204,10 +208,10 @@ std::vector<Event> RecorderReader::events(const Stretch& stretch, const std::vec
     }
   }
   for (const RunResult& run : runs) {
-    if (run.kind == RunKind::kImport) continue;
+    if (type_of(run.kind).work == RunType::kPastReadings) continue;
     std::string detail = fmt::format("run {} ({})", run.id.value_or(0), run.plan);
     if (run.verdict)
-      detail += ": " + name(*run.verdict) + (run.reasons.empty() ? "" : ": " + text::join(run.reasons, "; "));
+      detail += ": " + name(*run.verdict) + (run.reasons.empty() ? "" : ": " + text::join(words_of(run.reasons), "; "));
     all.push_back({.kind = EventKind::kRun,
                    .start_seconds = start_of(run),
                    .end_seconds = start_of(run) + run.seconds,

@@ -34,13 +34,12 @@ void read_recorder(const PastRequest& request, LivePast& past) {
   run = made_public(recorder.as_run(stretch, [&](const Sample& sample) { timeline.add(sample); }));
   past.charts = report::timeline_charts(run, timeline);
   // Gaps show in the charts, and the page has no figures of the whole range.
-  std::erase_if(run.notes, [](const std::string& note) { return note.starts_with("the recorder has"); });
-  past.notes.insert(past.notes.end(), run.notes.begin(), run.notes.end());
+  std::erase_if(run.notes, [](const Note& note) { return note.code == "stretch_incomplete"; });
+  for (const Note& note : run.notes) past.notes.push_back(note.words());
 
   const auto runs = past.runs ? open_history(request.config).since(stretch.since_seconds, LivePast::kMostEvents)
                               : std::vector<RunResult>{};
   past.events = recorder.events(stretch, all_made_public(runs), LivePast::kMostEvents);
-  for (Event& event : *past.events) event.detail = made_public(event.detail);
 }
 
 // The history and the recorder fail apart.
@@ -48,8 +47,8 @@ LivePast read_live_past(const PastRequest& request) {
   LivePast past;
   try {
     past.runs = all_made_public(open_history(request.config).newest(LivePast::kMostRuns, std::nullopt));
-  } catch (const std::exception& error) {
-    past.notes.push_back("The runs cannot be read: " + made_public(error.what()));
+  } catch (const std::exception&) {
+    past.notes.emplace_back("The runs cannot be read: `jetwatt runs` says why.");
   }
   try {
     if (request.config.recorder.enabled) {
@@ -57,8 +56,8 @@ LivePast read_live_past(const PastRequest& request) {
     } else {
       past.notes.emplace_back("There are no timelines or events, as recorder.enabled is false in the configuration.");
     }
-  } catch (const std::exception& error) {
-    past.notes.push_back("The flight recorder cannot be read: " + made_public(error.what()));
+  } catch (const std::exception&) {
+    past.notes.emplace_back("The flight recorder cannot be read: `jetwatt events` says why.");
   }
   return past;
 }
@@ -142,8 +141,8 @@ void PageServer::on_thread(Seconds limit, std::function<HttpReply()> draw, const
     const auto reply = std::make_shared<HttpReply>();
     try {
       *reply = draw();
-    } catch (const std::exception& error) {
-      *reply = {503, made_public(error.what()) + '\n'};
+    } catch (const std::exception&) {
+      *reply = {503, "the history cannot be read: `jetwatt show` says why\n"};
     }
     post([conclude, reply] { conclude(std::move(*reply)); });
   });

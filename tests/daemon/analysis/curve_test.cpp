@@ -35,12 +35,12 @@ RunResult curve_ends() {
 }
 
 std::vector<double> curve_targets(int points, const CurveRange& range) {
-  const Plan plan = curve_plan({workloads::Load{}}, 1, points, range);
+  Plan plan = curve_plan({workloads::Load{}}, 1, points, range);
   RunResult run = curve_ends();
   std::vector<double> targets;
   while (run.phases.size() < plan.phases.size()) {
-    PhasePlan phase = plan.phases[run.phases.size()];
-    if (aim_curve_hold(phase, plan, run)) break;
+    const PhasePlan& phase = plan.phases[run.phases.size()];
+    if (aim_curve_hold(plan, run)) break;
     targets.push_back(phase.hold->value);
     run.phases.emplace_back();
   }
@@ -67,7 +67,7 @@ TEST(Curve, FindsTheMarginalGainAndTheBestPoint) {
   EXPECT_THAT(*run.curve[2].marginal_ops_per_joule, DoubleEq(0.2e12));
   EXPECT_TRUE(run.curve[1].best);
   EXPECT_FALSE(run.curve[2].best);
-  EXPECT_THAT(run.notes, ElementsAre());
+  EXPECT_THAT(words_of(run.notes), ElementsAre());
 }
 
 TEST(Curve, KeepsAnUnreachablePointOffTheLine) {
@@ -80,7 +80,7 @@ TEST(Curve, KeepsAnUnreachablePointOffTheLine) {
   EXPECT_EQ(run.curve[2].out_of_reach, OutOfReach::kAbove);
   EXPECT_FALSE(run.curve[2].marginal_ops_per_joule);
   EXPECT_THAT(*run.curve[3].marginal_ops_per_joule, DoubleEq(0.5e12));
-  EXPECT_THAT(run.notes, ElementsAre(HasSubstr("curve --modes")));
+  EXPECT_THAT(words_of(run.notes), ElementsAre(HasSubstr("curve --modes")));
   const std::string page = report::run_text(run, {});
   EXPECT_THAT(page, HasSubstr("unreachable: above the full load"));
   EXPECT_THAT(page, HasSubstr("Best operating point: full load"));

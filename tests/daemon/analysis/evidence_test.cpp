@@ -63,14 +63,14 @@ class Evidence : public ::testing::Test {
 
 TEST_F(Evidence, AShortRunOnConstantReadingsPasses) {
   EXPECT_EQ(check("max_temperature: 80C, max_power: 25W, min_input_voltage: 4.8V, max_throttled: 0s"), Verdict::kPass);
-  EXPECT_THAT(result.notes, IsEmpty());
+  EXPECT_THAT(words_of(result.notes), IsEmpty());
 }
 
 TEST_F(Evidence, LosingTheHottestZonesIsNoPassAndNamesTheGuard) {
   from(0.5, [&] { lose("gpu"), lose("tj"); });
   EXPECT_EQ(check("max_temperature: 70C", "cpu"), Verdict::kInconclusive);
-  EXPECT_THAT(result.reasons, Contains(HasSubstr("zone tj, which may be the hottest")));
-  EXPECT_THAT(result.notes, Contains(HasSubstr("thermal guard")));
+  EXPECT_THAT(words_of(result.reasons), Contains(HasSubstr("zone tj, which may be the hottest")));
+  EXPECT_THAT(words_of(result.notes), Contains(HasSubstr("thermal guard")));
 }
 
 TEST_F(Evidence, TheRemainingZonesCanStillFail) {
@@ -83,7 +83,7 @@ TEST_F(Evidence, ZonesThatPowerDownAreHarmless) {
   host.board.zones.push_back({"cv0", 73});
   from(3, [&] { lose("gpu"), lose("cv0"); });
   EXPECT_EQ(check("max_temperature: 80C", "cpu"), Verdict::kPass);
-  EXPECT_THAT(result.notes, IsEmpty());
+  EXPECT_THAT(words_of(result.notes), IsEmpty());
 }
 
 TEST_F(Evidence, AGpuLoadNeedsTheGpusZoneOrTheJunctions) {
@@ -97,7 +97,7 @@ TEST_F(Evidence, AbsurdTemperaturesAreNoPass) {
   for (const double celsius : {-90.0, 0.0}) {
     warm_to(celsius);
     EXPECT_EQ(check("min_thermal_headroom: 5C"), Verdict::kInconclusive);
-    EXPECT_THAT(result.reasons, Contains(HasSubstr("impossible")));
+    EXPECT_THAT(words_of(result.reasons), Contains(HasSubstr("impossible")));
   }
   warm_to(-30);
   EXPECT_EQ(check("min_thermal_headroom: 5C"), Verdict::kPass);
@@ -108,7 +108,7 @@ TEST_F(Evidence, NoPowerUnderLoadGivesNoPassAndNoFigure) {
   for (const double watts : {0.0, -3.0, 0.04}) {
     draw(watts);
     EXPECT_EQ(check("max_power: 15W, min_power_headroom: 5%"), Verdict::kInconclusive);
-    for (const auto& each : result.checks) EXPECT_THAT(each.detail, HasSubstr("impossible"));
+    for (const auto& each : result.checks) EXPECT_THAT(each.detail.words(), HasSubstr("impossible"));
     EXPECT_FALSE(result.phases[0].ops_per_joule || result.phases[0].module_energy_joules);
     EXPECT_EQ(run("phases: [{duration: 10s, hold: 10W}]"), Verdict::kInconclusive);
   }
@@ -125,7 +125,7 @@ TEST_F(Evidence, APeakBeforeTheMonitorDiedStillFails) {
 TEST_F(Evidence, NoVoltageIsNeitherAPassNorABrownOut) {
   host.board.power->rails[0].volts = 0;
   EXPECT_EQ(check("min_input_voltage: 4.75V, max_voltage_drop: 5%"), Verdict::kInconclusive);
-  for (const auto& each : result.checks) EXPECT_THAT(each.detail, HasSubstr("impossible 0.00 V"));
+  for (const auto& each : result.checks) EXPECT_THAT(each.detail.words(), HasSubstr("impossible 0.00 V"));
 }
 
 TEST_F(Evidence, ASummedTotalNeedsItsRailsButTheCpusMayReadZero) {
@@ -169,7 +169,8 @@ TEST_F(Evidence, FrozenZonesGiveNoPlateauAndNoSafeAmbient) {
   host.script = [&](jetwatt::Run& running) { draw(running.loading() ? 24 : 5); };
   EXPECT_EQ(run("ambient: 25C\nphases: [{type: idle, duration: 5s}, {until: settled, duration: 10m}]"),
             Verdict::kInconclusive);
-  EXPECT_THAT(result.reasons, Contains(HasSubstr("frozen: it stayed at 72.000 °C while the power moved by 19.0 W")));
+  EXPECT_THAT(words_of(result.reasons),
+              Contains(HasSubstr("frozen: it stayed at 72.000 °C while the power moved by 19.0 W")));
   const auto& thermal = result.phases.at(1).thermal.value();
   EXPECT_FALSE(thermal.plateau || thermal.highest_ambient_celsius || thermal.celsius_per_watt);
 }
@@ -185,7 +186,7 @@ TEST_F(Evidence, AlarmsUnderACpuLoadLeaveThrottlingUnknown) {
   for (const char* alarm : {"oc1", "oc3"}) {
     from(0, [&] { host.board.overcurrent_events[alarm] += 45; });
     EXPECT_EQ(check("max_throttled: 0s", "cpu"), Verdict::kInconclusive);
-    EXPECT_THAT(result.reasons, Contains(HasSubstr("no cycles were counted")));
+    EXPECT_THAT(words_of(result.reasons), Contains(HasSubstr("no cycles were counted")));
     EXPECT_FALSE(result.phases[0].throttled_seconds);
   }
   from(0, [&] { host.board.overcurrent_events["oc3"] += 0.2; });
@@ -202,13 +203,13 @@ TEST_F(Evidence, ThrottlingSeenBeforeItsSensorVanishedStillFails) {
 
 TEST_F(Evidence, ACoolPhaseThatNeverCooledLeavesANote) {
   EXPECT_EQ(run("phases: [{duration: 2s}, {type: cool, below: 50C, duration: 5s}]"), Verdict::kPass);
-  EXPECT_THAT(result.notes, Contains(HasSubstr("did not cool to 50.0 °C in 5 s: it was still at 72.0 °C")));
+  EXPECT_THAT(words_of(result.notes), Contains(HasSubstr("did not cool to 50.0 °C in 5 s: it was still at 72.0 °C")));
 }
 
 TEST_F(Evidence, AWorkerThatStoodStillIsNoPassButSlowProductsAndPausesAre) {
   from(0, [&] { host.steps_per_product = host.seconds > 3 && host.seconds < 10 ? 0 : 1; });
   EXPECT_EQ(check("max_temperature: 80C"), Verdict::kInconclusive);
-  EXPECT_THAT(result.reasons, Contains(HasSubstr("steady load: a load stood still for 7 s")));
+  EXPECT_THAT(words_of(result.reasons), Contains(HasSubstr("steady load: a load stood still for 7 s")));
   from(0, [&] { host.steps_per_product = std::fmod(host.seconds - 1.15, 10) < 5 ? 1 : 0; });
   EXPECT_EQ(run("phases: [{type: steps, period: 10s, duration: 20s}]"), Verdict::kPass);
   from(0, [&] { host.steps_per_product = 37; });

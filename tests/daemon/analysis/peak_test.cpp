@@ -36,7 +36,7 @@ TEST(Precisions, OneThatTheGpuLacksIsSkippedAndAloneIsNoPass) {
   plan.phases.pop_back();
   const auto alone = host.run(plan);
   EXPECT_EQ(alone.verdict, Verdict::kInconclusive);
-  EXPECT_THAT(alone.reasons, ::testing::ElementsAre("gpu0: no fp8 here"));
+  EXPECT_THAT(words_of(alone.reasons), ::testing::ElementsAre("gpu0: no fp8 here"));
 }
 
 RunResult audited(Precision precision, int steps_per_product, const workloads::Audit& audit) {
@@ -57,7 +57,7 @@ TEST(SelfTest, TellsFp32FromTf32ByBothAudits) {
   EXPECT_EQ(audited(Precision::kFp32, 2, tensor).reasons.size(), 2U);
   const auto overridden = audited(Precision::kTf32, 8, plain);
   EXPECT_EQ(overridden.verdict, Verdict::kFail);
-  EXPECT_THAT(overridden.reasons, ::testing::Each(::testing::HasSubstr("unset NVIDIA_TF32_OVERRIDE")));
+  EXPECT_THAT(words_of(overridden.reasons), ::testing::Each(::testing::HasSubstr("unset NVIDIA_TF32_OVERRIDE")));
 }
 
 TEST(SelfTest, WithoutFlagsOnlyTheRateCanProveTensorCores) {

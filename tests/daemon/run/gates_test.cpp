@@ -30,7 +30,7 @@ TEST_F(Scheduled, NamesEveryGateThatRefusesWithItsValueAndLimit) {
   const auto run = host.run(plan);
   EXPECT_EQ(run.verdict, Verdict::kSkipped);
   EXPECT_EQ(host.workers_started, 0);
-  EXPECT_THAT(run.reasons,
+  EXPECT_THAT(words_of(run.reasons),
               ElementsAre("gate max_cpu_load: the CPU was 50.0 % busy over 5 s, and the limit is 30 %",
                           "gate max_gpu_load: the GPU was 90.0 % busy over 5 s, and the limit is 10 %",
                           "gate max_temperature: zone gpu is at 71.0 °C, and the limit is 70 °C",
@@ -48,7 +48,7 @@ TEST_F(Scheduled, SettlesAfterTheBeforeCommandAndForgivesABlip) {
   };
   const auto run = host.run(plan);
   EXPECT_EQ(run.verdict, Verdict::kPass);
-  EXPECT_THAT(run.notes, ElementsAre());
+  EXPECT_THAT(words_of(run.notes), ElementsAre());
   for (const auto& sample : host.samples) EXPECT_LT(sample.seconds, 1.6);
 }
 
@@ -61,13 +61,13 @@ TEST_F(Scheduled, SaysWhichGatesHaveNoSensor) {
   host.board.activity.reset();
   const auto run = host.run(plan);
   EXPECT_EQ(run.verdict, Verdict::kPass);
-  EXPECT_THAT(run.notes, ElementsAre(HasSubstr("max_cpu_load was not applied"), HasSubstr("max_gpu_load was not"),
-                                     HasSubstr("spare_memory was not")));
+  EXPECT_THAT(words_of(run.notes), ElementsAre(HasSubstr("max_cpu_load was not applied"),
+                                               HasSubstr("max_gpu_load was not"), HasSubstr("spare_memory was not")));
 }
 
 TEST_F(Scheduled, AnInhibitComesBeforeTheBeforeCommand) {
   host.inhibited = "the file exists";
-  EXPECT_THAT(host.run(plan).reasons, ElementsAre("gate inhibit: the file exists"));
+  EXPECT_THAT(words_of(host.run(plan).reasons), ElementsAre("gate inhibit: the file exists"));
   EXPECT_EQ(host.prechecks_asked, 0);
   host.inhibited.reset();
   host.cleared.refusal = "gate before: no";
@@ -90,7 +90,8 @@ TEST_F(Scheduled, YieldsToMemoryPressureButNotToItsOwnShare) {
   };
   const auto run = host.run(plan);
   EXPECT_EQ(run.verdict, Verdict::kAborted);
-  EXPECT_THAT(run.reasons, ElementsAre("yielded: 500 MiB of memory is available, and keep_memory is 512 MiB"));
+  EXPECT_THAT(words_of(run.reasons),
+              ElementsAre("yielded: 500 MiB of memory is available, and keep_memory is 512 MiB"));
   EXPECT_NEAR(*host.killed_at_seconds, 15, 0.11);
 }
 

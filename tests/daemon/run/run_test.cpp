@@ -71,7 +71,7 @@ TEST(RunGuard, BearsOneLostZoneButNotTheLast) {
   ScriptedHost host;
   host.board.zones.push_back({.name = "cpu", .celsius = 50});
   host.script = [&](jetwatt::Run&) { host.board.zones.resize(host.seconds < 2 ? 2 : host.seconds < 7.95 ? 1 : 0); };
-  EXPECT_THAT(host.run(one_phase_plan(60)).reasons, ElementsAre(HasSubstr("guard is blind")));
+  EXPECT_THAT(words_of(host.run(one_phase_plan(60)).reasons), ElementsAre(HasSubstr("guard is blind")));
   EXPECT_NEAR(*host.killed_at_seconds, 8, 1e-6);
 }
 
@@ -86,7 +86,7 @@ TEST(RunGuard, GivesSlowProductsLongerBeforeItCallsAHang) {
   ScriptedHost host;
   host.steps_per_product = 200;
   host.script = [&](jetwatt::Run&) { host.steps_per_product = host.seconds < 50 ? 200 : 0; };
-  EXPECT_THAT(host.run(one_phase_plan(600)).reasons, ElementsAre(HasSubstr("no progress")));
+  EXPECT_THAT(words_of(host.run(one_phase_plan(600)).reasons), ElementsAre(HasSubstr("no progress")));
   EXPECT_NEAR(*host.killed_at_seconds, 40 + 10 + 5 * 20, 0.2);
 }
 
@@ -95,7 +95,7 @@ TEST(RunVerdict, FailsAWorkerThatCountsBackwards) {
   host.script = [&](jetwatt::Run& run) {
     if (host.seconds > 3) run.on_report(host.at(), 0, workloads::Progress{host.at().time_since_epoch().count(), 1});
   };
-  EXPECT_THAT(host.run(one_phase_plan(60)).reasons, ElementsAre(HasSubstr("counted backwards")));
+  EXPECT_THAT(words_of(host.run(one_phase_plan(60)).reasons), ElementsAre(HasSubstr("counted backwards")));
 }
 
 TEST(RunVerdict, IsNoPassWithoutWork) {
