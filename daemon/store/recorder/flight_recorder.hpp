@@ -1,9 +1,9 @@
 #pragma once
 
 #include "daemon/config/config.hpp"
-#include "daemon/os/threads.hpp"
 #include "daemon/store/recorder/episodes.hpp"
 #include "daemon/store/recorder/recorder_reader.hpp"
+#include "daemon/store/recorder/recorder_writer.hpp"
 
 namespace jetwatt {
 
@@ -20,21 +20,18 @@ class FlightRecorder {
   // Commits for the last time.
   void stop();
   // False if the disk is still busy after `limit`.
-  bool wait(Seconds limit) const { return queue_.wait(limit); }
+  bool wait(Seconds limit) const { return writer_.wait(limit); }
 
   RecorderHealth health() const;
   // Empty before the first sample.
   std::optional<RecorderBatch> uncommitted() const;
 
  private:
-  class Disk;
-
   void describe(const Board& board, const BoardTime& now);
   void add_to_tier(std::size_t tier, const Sample& sample);
 
   std::optional<double> budget_watts_;
-  std::shared_ptr<Disk> disk_;
-  WorkQueue queue_;
+  RecorderWriter writer_;
   EpisodeFinder episodes_;
   RecorderBatch batch_;
   std::array<Sample, kTierSeconds.size()> open_;  // The coarse samples that are not complete yet.

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "daemon/config/config.hpp"
+#include "daemon/model/board.hpp"
+#include "daemon/os/threads.hpp"
+#include "daemon/store/recorder/recorder_file.hpp"
+
+namespace jetwatt {
+
+// Commits the flight recorder's batches and deletes what is too old, away from the caller's thread. It counts what the
+// disk does not take.
+class RecorderWriter {
+ public:
+  explicit RecorderWriter(const config::Config& config);
+
+  // Before the first commit, which compares this board with the one that was recorded last.
+  void begin(const Board& board);
+  // False if the batch is dropped, because too many are waiting.
+  bool commit(RecorderBatch batch);
+  // Calls `then` from another thread, once the waiting batches are written.
+  void after_commits(std::function<void()> then) const { queue_.add(std::move(then)); }
+  // False if the disk is still busy after `limit`.
+  bool wait(Seconds limit) const { return queue_.wait(limit); }
+  RecorderHealth health() const;
+
+ private:
+  class Disk;
+
+  std::shared_ptr<Disk> disk_;
+  WorkQueue queue_{64};
+};
+
+}  // namespace jetwatt
