@@ -1,5 +1,9 @@
-"""A state folder that is read-only, or whose disk has stopped answering."""
+"""A state folder that is read-only, low on space, or whose disk has stopped answering."""
+import contextlib
+import shutil
 import signal
+import sqlite3
+import subprocess
 import unittest
 
 from harness import CPU_SOAK, Case, alive, answers, eventually, free_port
@@ -51,6 +55,43 @@ class StateFaults(Case):
                 self.assertIn("without a control socket", daemon.log())
         finally:
             self.server.kill()
+
+
+class LowDisk(Case):
+    def setUp(self):
+        super().setUp()
+        self.site.board()
+        self.site.state.mkdir()
+        mount = ["mount", "-t", "tmpfs", "-o", "size=90m", "jetwatt-test", self.site.state]
+        if subprocess.run(mount, capture_output=True).returncode != 0:
+            self.skipTest("needs the right to mount a small disk")
+        self.addCleanup(subprocess.run, ["umount", "-l", self.site.state])
+
+    def sql(self, statement):
+        with contextlib.closing(sqlite3.connect(self.site.state / "recorder.db")) as database, database:
+            return database.execute(statement).fetchone()
+
+    def commits(self, daemon):
+        """Whether a commit succeeds. `events` asks the daemon for one."""
+        self.site.run("events")
+        return daemon.scrape().get("recorder_up") == 1
+
+    def test_it_deletes_nothing_and_the_recorder_goes_on_when_there_is_room(self):
+        with self.site.daemon() as daemon:
+            eventually(lambda: self.commits(daemon) and self.site.run("show", "--since", "1m").returncode == 0)
+            self.site.json(*BRIEF_SOAK)
+        old_rows = "FROM tier1 WHERE start_seconds = -1"
+        self.sql("WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n LIMIT 2000) "
+                 "INSERT INTO tier1 SELECT (1 << 38) + i, -1, zeroblob(1000) FROM n")
+        filler = self.site.write("state/filler", bytes(shutil.disk_usage(self.site.state).free - 30_000_000))
+        with self.site.daemon() as daemon:
+            eventually(lambda: not self.commits(daemon), what="the recorder stops")
+            self.assertGreater(daemon.scrape().get("recorder_lost_seconds_total"), 0)
+            self.site.json(*BRIEF_SOAK)
+            filler.unlink()
+            eventually(lambda: self.commits(daemon), what="the recorder goes on")
+        self.assertEqual(self.sql("SELECT count(*) " + old_rows), (2000,))
+        self.assertEqual([run["id"] for run in self.site.json("runs")["runs"]], [2, 1])
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ namespace jetwatt {
 namespace {
 
 // A commit writes whole pages, so small ones wear the flash memory least.
+constexpr int kPageBytes = 512;
 constexpr const char* kRecorderSchema = R"(
 CREATE TABLE segments (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -36,6 +37,7 @@ PRAGMA user_version = 1;
 )";
 constexpr double kDaySeconds = 86400;
 constexpr double kFinestKeptSeconds = 2 * kDaySeconds;
+constexpr double kLeastBytes = 0.3e6;  // The file may always have this size.
 
 // A row's key is its segment and the millisecond of its end, or of its start for an event. So keys are in order of
 // time, and no index is needed.
@@ -121,7 +123,7 @@ RecorderFile::RecorderFile(const std::string& state_dir)
       "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 300000; PRAGMA wal_autocheckpoint = 500;"
       "PRAGMA cache_size = -64; PRAGMA secure_delete = OFF");
   if (version == 0) {
-    database_.script("PRAGMA page_size = 512");
+    database_.script(fmt::format("PRAGMA page_size = {}", kPageBytes).c_str());
     database_.switch_to_wal();
     database_.transaction([&] {
       if (database_.integer("PRAGMA user_version") == 0) database_.script(kRecorderSchema);
@@ -143,7 +145,15 @@ void RecorderFile::save_segment(const Segment& segment) {
   saved_->id = database_.last_row_id();
 }
 
+double RecorderFile::room_bytes() const {
+  constexpr double kLeftForRuns = 64e6;
+  return static_cast<double>(std::filesystem::space(state_dir_).available) - kLeftForRuns;
+}
+
 void RecorderFile::commit(const RecorderBatch& batch) {
+  // On a low disk SQLite uses the file's free pages, and then fails as on a full one.
+  const auto most_pages = room_bytes() > 0 ? INT32_MAX : std::lround(kLeastBytes / kPageBytes);
+  database_.script(fmt::format("PRAGMA max_page_count = {}", most_pages).c_str());
   const auto before = saved_;
   try {
     database_.transaction([&] {
@@ -189,15 +199,12 @@ void RecorderFile::delete_before(std::size_t tier, std::int64_t key) {
 }
 
 void RecorderFile::prune(const Retention& retention) {
-  constexpr double kLogBytes = 0.6e6;    // SQLite's side files, and what is added until the next call.
-  constexpr double kLeftForRuns = 64e6;  // Of the disk's free space.
-  constexpr double kLeastBytes = 0.3e6;
+  constexpr double kLogBytes = 0.6e6;  // SQLite's side files, and what is added until the next call.
   const auto all = segments();
   const auto oldest = key_at_age(all, retention.seconds);
   const auto oldest_second = key_at_age(all, kFinestKeptSeconds);
   const auto file_bytes = static_cast<double>(std::filesystem::file_size(path_in(state_dir_)));
-  const double room = file_bytes + static_cast<double>(std::filesystem::space(state_dir_).available) - kLeftForRuns;
-  const double most_bytes = std::max(std::min(retention.bytes - kLogBytes, room), kLeastBytes);
+  const double most_bytes = std::max(retention.bytes - kLogBytes, kLeastBytes);
   database_.transaction([&] {
     for (std::size_t tier = 0; tier < kTierSeconds.size(); ++tier) delete_before(tier, oldest);
     // A segment's last minutes stay at full detail: after a crash they matter most, and no coarser sample has them.
@@ -233,8 +240,9 @@ void RecorderFile::prune(const Retention& retention) {
     database_.execute("DELETE FROM segments WHERE id < ?", first_segment);
     database_.execute("DELETE FROM channels WHERE segment < ?", first_segment);
   });
-  // Freed pages are used again, so the file has to shrink only when its limit has.
-  if (file_bytes > retention.bytes) database_.script("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
+  // Freed pages are used again, so the file has to shrink only when its limit has. That takes room for a copy.
+  if (file_bytes > retention.bytes && room_bytes() > used_bytes())
+    database_.script("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
 }
 
 std::vector<Segment> RecorderFile::segments() {

@@ -43,9 +43,10 @@ class RecorderFile {
   // Creates the file if there is none.
   explicit RecorderFile(const std::string& state_dir);
 
-  // Returns once it is on the disk. The first call begins a segment.
+  // Returns once it is on the disk. The first call begins a segment. On a low disk the file does not grow, so this
+  // fails once its free pages are used.
   void commit(const RecorderBatch& batch);
-  // Deletes the oldest data that is past the retention, or that would fill the disk.
+  // Deletes the oldest data that is past the retention. Nothing else deletes.
   void prune(const Retention& retention);
 
   // Oldest first.
@@ -61,6 +62,7 @@ class RecorderFile {
   void save_segment(const Segment& segment);
   void delete_before(std::size_t tier, std::int64_t key);
   double used_bytes();
+  double room_bytes() const;
 
   std::string state_dir_;
   Database database_;

@@ -21,27 +21,12 @@ class RecorderWriter::Disk {
 
   void commit(RecorderBatch batch) {
     constexpr double kPruneSeconds = 600;
-    try {
-      if (!file_) file_.emplace(config_.state_dir);
-      if (!begun_) unwritten_events_ = look_back(batch.segment);
-      batch.events.insert(batch.events.begin(), unwritten_events_.begin(), unwritten_events_.end());
-      unwritten_events_.clear();
-      file_->commit(batch);
-      begun_ = true;
-      report(std::nullopt, 0);
-      batch.samples[0].clear();
-      batch.events.clear();
-      if (batch.segment.end_seconds < next_prune_seconds_ || batch.segment.stopped) return;
-      next_prune_seconds_ = batch.segment.end_seconds + kPruneSeconds;
-      file_->prune(config_.recorder.retention);
-    } catch (const std::exception& error) {
-      // Events are few and small, so they wait for the disk to recover.
-      constexpr std::size_t kMostUnwrittenEvents = 1000;
-      if (batch.events.size() <= kMostUnwrittenEvents) unwritten_events_ = batch.events;
-      report(error.what(), seconds_in(batch));
-      const auto* stored = dynamic_cast<const StoreError*>(&error);
-      if (stored != nullptr && stored->damaged()) start_anew();
-    }
+    keep(batch.events);
+    attempt(seconds_in(batch), [&] { write(batch); });
+    // Also after a failure, since deleting frees pages for the next commit.
+    if (!file_ || batch.segment.end_seconds < next_prune_seconds_ || batch.segment.stopped) return;
+    next_prune_seconds_ = batch.segment.end_seconds + kPruneSeconds;
+    attempt(0, [&] { file_->prune(config_.recorder.retention); });
   }
 
   static double seconds_in(const RecorderBatch& batch) {
@@ -64,6 +49,34 @@ class RecorderWriter::Disk {
   }
 
  private:
+  // Events are few and small, so they wait for the disk to recover.
+  void keep(const std::vector<Event>& events) {
+    constexpr std::size_t kMostUnwrittenEvents = 1000;
+    for (const Event& event : events) unwritten_events_[{event.start_seconds, event.kind}] = event;
+    while (unwritten_events_.size() > kMostUnwrittenEvents) unwritten_events_.erase(unwritten_events_.begin());
+  }
+
+  void write(RecorderBatch& batch) {
+    if (!file_) file_.emplace(config_.state_dir);
+    if (!begun_) keep(look_back(batch.segment));
+    batch.events.clear();
+    for (const auto& [key, event] : unwritten_events_) batch.events.push_back(event);
+    file_->commit(batch);
+    unwritten_events_.clear();
+    begun_ = true;
+    report(std::nullopt, 0);
+  }
+
+  void attempt(double seconds_at_stake, const std::function<void()>& step) {
+    try {
+      step();
+    } catch (const std::exception& error) {
+      report(error.what(), seconds_at_stake);
+      const auto* stored = dynamic_cast<const StoreError*>(&error);
+      if (stored != nullptr && stored->damaged()) start_anew();
+    }
+  }
+
   std::vector<Event> look_back(const Segment& segment) {
     constexpr double kLastSeconds = 10;
     auto segments = file_->segments();
@@ -106,7 +119,7 @@ class RecorderWriter::Disk {
   Board first_board_;
   std::optional<RecorderFile> file_;
   bool begun_ = false;
-  std::vector<Event> unwritten_events_;
+  std::map<std::pair<double, EventKind>, Event> unwritten_events_;  // By start and kind.
   double next_prune_seconds_ = 0;
   mutable std::mutex mutex_;
   RecorderHealth health_;
