@@ -7,7 +7,6 @@ namespace jetwatt::sim {
 namespace {
 
 // Orin's table, but for its last entry.
-constexpr double kFloorHertz = 306e6;
 constexpr double kStepHertz = 102e6;
 
 constexpr double kZonePollSeconds = 1;
@@ -17,7 +16,14 @@ constexpr double kWantedLoad = 0.7;
 }  // namespace
 
 ClockControl::ClockControl(const Parameters& parameters)
-    : gpu_(parameters.gpu), throttle_celsius_(parameters.heat.throttle_celsius) {
+    : range_(limits_of(parameters).gpu),
+      governor_most_hertz_(parameters.gpu.governor_most_hertz),
+      throttle_celsius_(parameters.heat.throttle_celsius) {
+  choose();
+}
+
+void ClockControl::set_range(const ClockRange& range) {
+  range_ = range;
   choose();
 }
 
@@ -32,7 +38,7 @@ void ClockControl::step(double seconds, double busy_ratio, double junction_celsi
 void ClockControl::cool(double junction_celsius) {
   if (junction_celsius < throttle_celsius_) {
     clock_.cooling_state = std::max(clock_.cooling_state - 1, 0);
-  } else if (junction_celsius > polled_celsius_ && clock_.max_hertz > kFloorHertz) {
+  } else if (junction_celsius > polled_celsius_ && clock_.max_hertz > kGpuFloorHertz) {
     ++clock_.cooling_state;
   }
   polled_celsius_ = junction_celsius;
@@ -40,10 +46,11 @@ void ClockControl::cool(double junction_celsius) {
 }
 
 void ClockControl::choose() {
-  clock_.max_hertz = std::min(gpu_.hertz, (std::ceil(gpu_.hertz / kStepHertz) - clock_.cooling_state) * kStepHertz);
-  clock_.min_hertz = gpu_.pinned ? clock_.max_hertz : kFloorHertz;
+  const double cooled_hertz = (std::ceil(range_.cap_hertz / kStepHertz) - clock_.cooling_state) * kStepHertz;
+  clock_.max_hertz = std::min(range_.cap_hertz, std::max(cooled_hertz, kGpuFloorHertz));
+  clock_.min_hertz = std::min(range_.floor_hertz, clock_.max_hertz);
   const double wanted = std::ceil(demand_hertz_ / kWantedLoad / kStepHertz) * kStepHertz;
-  clock_.hertz = std::clamp(std::min(wanted, gpu_.governor_most_hertz), clock_.min_hertz, clock_.max_hertz);
+  clock_.hertz = std::clamp(std::min(wanted, governor_most_hertz_), clock_.min_hertz, clock_.max_hertz);
 }
 
 }  // namespace jetwatt::sim

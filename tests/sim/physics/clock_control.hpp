@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tests/sim/physics/parameters.hpp"
+#include "tests/sim/physics/clock_limits.hpp"
 
 namespace jetwatt::sim {
 
@@ -21,6 +21,7 @@ class ClockControl {
 
   explicit ClockControl(const Parameters& parameters);
 
+  void set_range(const ClockRange& range);
   void step(double seconds, double busy_ratio, double junction_celsius);
   const GpuClock& clock() const { return clock_; }
 
@@ -28,7 +29,8 @@ class ClockControl {
   void cool(double junction_celsius);
   void choose();
 
-  Parameters::Gpu gpu_;
+  ClockRange range_;
+  double governor_most_hertz_;
   double throttle_celsius_;
   GpuClock clock_;
   double demand_hertz_ = 0;

@@ -158,6 +158,28 @@ Cost cost_of(const Parameters& parameters, const workloads::Load& load) {
   }
 }
 
+Cost frame_cost(const Parameters& parameters, const Frame& frame) {
+  // The share of the multipliers' cycles that an application's kernels use while they do not wait for memory.
+  constexpr double kComputingRatio = 0.9;
+  const Parameters nano;
+  const auto& cpu = parameters.cpu;
+  const auto& gpu = parameters.gpu;
+  const double bytes = frame.memory_seconds * nano.memory.bytes_per_second;
+  const double cpu_seconds = frame.cpu_seconds * nano.cpu.hertz / cpu.hertz;
+  const double computing_seconds = frame.gpu_seconds * nano.gpu.sms * nano.gpu.hertz / (gpu.sms * gpu.hertz);
+  const double gpu_seconds = std::hypot(computing_seconds, bytes / parameters.memory.bytes_per_second);
+
+  Cost cost{.product_seconds = cpu_seconds + gpu_seconds};
+  cost.first_core_ratio = cpu_seconds / cost.product_seconds;
+  if (gpu_seconds > 0) {
+    cost.activity.add(gpu_activity(gpu, {}, kComputingRatio * computing_seconds / gpu_seconds),
+                      gpu_seconds / cost.product_seconds);
+  }
+  cost.activity.cpu_watts = cpu.farads_per_core * cpu.volts * cpu.volts * cpu.hertz * cost.first_core_ratio;
+  cost.activity.memory_bytes_per_second = bytes / cost.product_seconds;
+  return cost;
+}
+
 double copy_seconds(const Parameters& parameters, double bytes, bool pageable) {
   const auto& memory = parameters.memory;
   return parameters.gpu.launch_seconds + 2 * bytes / (memory.bytes_per_second * memory.copy_efficiency) +

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "tests/sim/physics/frame.hpp"
 #include "tests/sim/physics/parameters.hpp"
 #include "workloads/load.hpp"
 
@@ -24,6 +25,7 @@ struct Cost {
   double product_bytes = 0;  // As in Ready.
   double memory_bytes = 0;   // Held for as long as the load lasts.
   Activity activity;
+  double first_core_ratio = 0;  // How busy an application keeps the one CPU core that it uses.
 };
 
 // One of the simulated library's GEMM kernels.
@@ -47,6 +49,9 @@ const Algorithm& algorithm_of(const workloads::Load& load);
 Parameters at_clock(Parameters parameters, double gpu_hertz, double cycle_ratio = 1);
 
 Cost cost_of(const Parameters& parameters, const workloads::Load& load);
+
+// A product is one frame.
+Cost frame_cost(const Parameters& parameters, const Frame& frame);
 
 // Of one copy in a transfer sweep.
 double copy_seconds(const Parameters& parameters, double bytes, bool pageable);

@@ -8,8 +8,9 @@ namespace jetwatt::sim {
 Draw draw_of(const Parameters& parameters, const Activity& activity) {
   const auto& power = parameters.power;
   const double traffic = std::min(activity.memory_bytes_per_second, parameters.memory.bytes_per_second);
+  const double saved_watts = power.soc_clock_watts * (1 - std::pow(parameters.memory.hertz / kTopMemoryHertz, 3));
   Draw draw{.core_watts = power.core_idle_watts + activity.gpu_watts + activity.cpu_watts,
-            .soc_watts = power.soc_idle_watts + power.soc_joules_per_byte * traffic,
+            .soc_watts = power.soc_idle_watts - saved_watts + power.soc_joules_per_byte * traffic,
             .dram_watts = power.dram_joules_per_byte * traffic,
             .traffic_ratio = traffic / parameters.memory.bytes_per_second};
   const double regulated_watts = (draw.core_watts + draw.soc_watts) * (1 + power.regulator_loss_ratio);

@@ -48,6 +48,8 @@ inline Names<Application> names_of(Application) {
   return {"application", {{kNone, "none"}, {kSteady, "steady"}, {kOnAndOff, "on-and-off"}}};
 }
 
+inline constexpr double kTopMemoryHertz = 3199e6;
+
 // The defaults are a healthy Orin Nano Super in MAXN_SUPER with pinned clocks. Idle, and with the over-current fault,
 // it is fitted to two published states:
 //
@@ -79,24 +81,40 @@ struct Parameters {
   } gpu;
 
   struct Cpu {
-    int cores = 6;
-    double hertz = 1.728e9;
-    double volts = 0.95;
+    int cores = 6;           // Online.
+    double hertz = 1.728e9;  // The cap.
+    bool pinned = true;
+    double volts = 0.95;  // At `hertz`.
+    double volts_per_gigahertz = 0.17;
     double farads_per_core = 0.55e-9;
     double operations_per_cycle = 11;  // Of one core, as achieved.
+
+    void set_hertz(double new_hertz) {
+      volts += volts_per_gigahertz * (new_hertz - hertz) / 1e9;
+      hertz = new_hertz;
+    }
   } cpu;
 
   struct Memory {
     double free_bytes = 6.0e9;
     double cache_bytes = 2.1e6;
-    double bytes_per_second = 102e9;
+    double hertz = kTopMemoryHertz;  // The cap.
+    bool pinned = true;
+    double bytes_per_second = 102e9;  // At `hertz`.
     double copy_efficiency = 0.7;
     double staging_bytes_per_second = 8e9;  // Of the CPU's extra copy of pageable memory.
+
+    void set_hertz(double new_hertz) {
+      bytes_per_second *= new_hertz / hertz;
+      hertz = new_hertz;
+    }
   } memory;
 
   struct Power {
     double core_idle_watts = 1.59;
-    double soc_idle_watts = 2.35;
+    double soc_idle_watts = 2.35;  // At the highest memory clock.
+    // The part of that which falls with the cube of the clock. Fitted to one report of 0.96 W less at 2133 MHz.
+    double soc_clock_watts = 1.36;
     double soc_joules_per_byte = 43.6e-12;
     double dram_joules_per_byte = 37.3e-12;
     double unmetered_idle_watts = 1.8;
@@ -133,6 +151,7 @@ struct Parameters {
     double throttle_celsius = 99;
     double sink_joules_per_kelvin = 24;
     double still_watts_per_kelvin = 0.2;
+    bool has_fan = true;
     double fan_watts_per_kelvin = 0.75;  // At full speed.
     double die_seconds = 1.5;
     double die_kelvin_per_watt = 0.25;      // Of all on-chip power.

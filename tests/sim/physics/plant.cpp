@@ -31,7 +31,8 @@ double Sensed::junction_celsius() const {
 
 Plant::Plant(const Parameters& parameters)
     : parameters_(parameters), sink_celsius_(parameters.heat.ambient_celsius), random_(parameters.seed) {
-  for (int i = 0; i < 200; ++i) step(10, {});
+  const double idle_step_seconds = parameters.heat.has_fan ? 10 : 100;
+  for (int i = 0; i < 200; ++i) step(idle_step_seconds, {});
   if (!parameters.heat.start_celsius) return;
   for (int i = 0; i < 10; ++i) {
     sink_celsius_ = *parameters.heat.start_celsius;
@@ -64,6 +65,7 @@ void Plant::step(double seconds, const Activity& activity) {
   warm(exact_.cpu_celsius, activity.cpu_watts);
   warm(exact_.soc_celsius, 0);
 
+  if (!heat.has_fan) return;
   const double demand =
       (exact_.junction_celsius() - heat.fan_start_celsius) / (heat.fan_full_celsius - heat.fan_start_celsius);
   approach(exact_.fan_ratio, std::clamp(demand, 0.0, 1.0), seconds, heat.fan_seconds);

@@ -16,6 +16,14 @@ struct Rail {
   double watts() const { return volts * amperes; }
 };
 
+// What cpufreq shows.
+struct CoreClock {
+  bool online = true;
+  double hertz = 0;
+  double min_hertz = 0;
+  double max_hertz = 0;
+};
+
 // What the board's sensors show.
 struct Sensed {
   // Orin Nano: the input, then the core and SoC rails inside it. AGX Orin: GPU and SoC, CPU, 5 V, and DRAM inside that.
@@ -31,6 +39,8 @@ struct Sensed {
   std::vector<double> core_busy_seconds;  // Of each CPU core, since the start.
   double uptime_seconds = 0;
   GpuClock gpu_clock;
+  std::vector<CoreClock> core_clocks;
+  double emc_hertz = 0;
   std::array<double, 3> alarm_events{};  // OC1 to OC3.
 
   double junction_celsius() const;
@@ -43,6 +53,7 @@ class Plant {
 
   // Stable for a step of any length, and accurate up to about a second.
   void step(double seconds, const Activity& activity);
+  void set_memory_hertz(double hertz) { parameters_.memory.set_hertz(hertz); }
   // Draws new noise.
   Sensed sense();
   double junction_celsius() const { return exact_.junction_celsius(); }

@@ -27,11 +27,15 @@ class VirtualSensors {
   void read_rails(const Sensed& sensed);
   void read_nvml(const Sensed& sensed);
   void read_state(const Sensed& sensed);
+  void read_cores(const Sensed& sensed);
+  void read_clocks(const Sensed& sensed, const ClockLimits& limits);
+  void read_mode(const Sensed& sensed, const PowerMode& mode);
 
   Parameters parameters_;
   PowerSensor sensor_;
   Board board_;
   std::deque<double> joules_;  // At each pass of the last second.
+  std::optional<Sensed> last_state_;
   std::uint64_t passes_ = 0;
 };
 
