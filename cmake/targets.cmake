@@ -28,6 +28,21 @@ function(jetwatt_subject name)
   target_sources(jetwatt_${name} PRIVATE ${sources})
 endfunction()
 
+# jetwatt_embed(TARGET NAME PATTERN): lets TARGET include NAME.inc, which has a row {"stem", "content"} for each file
+# that matches. It runs no program, so it works when cross-building, and the build repeats it when a file changes.
+function(jetwatt_embed target name pattern)
+  file(GLOB files LIST_DIRECTORIES false CONFIGURE_DEPENDS ${pattern})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  set(rows "")
+  foreach(file ${files})
+    get_filename_component(stem ${file} NAME_WE)
+    file(READ ${file} content)
+    string(APPEND rows "{\"${stem}\", R\"embedded(${content})embedded\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/embedded/${name}.inc CONTENT "@rows@" @ONLY)
+  target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/embedded)
+endfunction()
+
 # jetwatt_tests(NAME FOLDER [DEPENDENCY...]): every *_test.cpp in FOLDER, which may be a pattern, as the
 # GoogleTest program NAME_tests.
 function(jetwatt_tests name folder)

@@ -12,7 +12,7 @@ test_packages=("${packaging_packages[@]}" fakeroot groff-base procps systemd fus
 # Unpacked under build/servers, never installed. Each is named after its program.
 # promtool is part of the prometheus package up to Debian 12 and Ubuntu 22.04, so it must come after it.
 test_servers=(prometheus promtool prometheus-node-exporter)
-lint_packages=(clang-format clang-tidy git mypy shellcheck)
+lint_packages=(clang-format clang-tidy flake8 git mypy shellcheck)
 distribution_check_packages=(bubblewrap g++-11)
 fuzz_packages=(clang libclang-rt-dev llvm)
 # The emulator runs the cross-built jetwatt, which prints its own man page.
@@ -51,8 +51,14 @@ install_build_packages() {
   if is_jetson && ! has_nvcc; then install_jetson_cuda; fi
 }
 
-install_grafana_schema() {
-  local pinned=$root/tests/prometheus/grafana-schema folder=$build/grafana-schema
+# Ubuntu 22.04's Node.js is too old for TypeScript and the linters, and Ubuntu's Chromium is a snap.
+is_debian() {
+  grep -qx ID=debian /etc/os-release
+}
+
+# install_from_npm FOLDER: installs what its lock file pins into a folder of the same name in the build folder.
+install_from_npm() {
+  local pinned=$root/$1 folder=$build/${1##*/}
   ! cmp -s "$pinned/package-lock.json" "$folder/installed.json" || return 0
   command -v npm > /dev/null || install_missing npm
   mkdir -p "$folder"
@@ -64,10 +70,11 @@ install_grafana_schema() {
 install_test_packages() {
   install_missing "${test_packages[@]}"
   command -v apt-get > /dev/null || return 0
-  # Ubuntu's is a snap, so the report's browser test skips there.
-  if grep -qx ID=debian /etc/os-release; then install_missing chromium; fi
-  # Ubuntu 22.04's Node.js is too old for TypeScript, so the dashboards' schema test skips there.
-  if grep -qx ID=debian /etc/os-release; then install_grafana_schema; fi
+  # Elsewhere the browser tests and the dashboards' schema test skip.
+  if is_debian; then
+    install_missing chromium
+    install_from_npm tests/prometheus/grafana-schema
+  fi
   local server
   for server in "${test_servers[@]}"; do
     unpack_program "$build/servers" "$server"
@@ -76,6 +83,7 @@ install_test_packages() {
 
 install_lint_packages() {
   install_missing "${lint_packages[@]}"
+  if is_debian; then install_from_npm scripts/linters; fi
 }
 
 install_distribution_check_packages() {

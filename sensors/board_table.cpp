@@ -12,10 +12,6 @@ namespace {
 
 using Strings = std::vector<std::string>;
 
-constexpr const char* kBoardsYaml =
-#include "boards_yaml.inc"
-    ;
-
 struct Table {
   std::map<std::string, RailTree> trees;
   std::vector<Module> modules;
@@ -38,7 +34,10 @@ double number(const YAML::Node& node) {
 }
 
 Table parse_table() {
-  const YAML::Node document = YAML::Load(kBoardsYaml);
+  const std::map<std::string, const char*> files{
+#include "boards.inc"
+  };
+  const YAML::Node document = YAML::Load(files.at("boards"));
   Table table;
   for (const auto& entry : document["trees"]) table.trees[entry.first.as<std::string>()] = parse_tree(entry.second);
   for (const auto& node : document["modules"]) {

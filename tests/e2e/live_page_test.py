@@ -43,7 +43,8 @@ class InChromium(Case):
             self.assertRegex(" ".join(tab.all("#power text")), r"\d\d(:\d\d)? UTC")
             self.assertEqual([len(tab.all(f"#{part}-now > div")) for part in ("memory", "cores", "engines")], [4, 6, 5])
             self.assertEqual(tab.all("img, link"), [])
-            self.assertEqual(tab.value("document.documentElement.scrollWidth - document.documentElement.clientWidth"), 0)
+            self.assertEqual(tab.value("document.documentElement.scrollWidth"),
+                             tab.value("document.documentElement.clientWidth"))
 
             place = "document.getElementById('clock').getBoundingClientRect().top"
             tab.value("clock.scrollIntoView(); present.className = past.className = 'old'")
@@ -75,9 +76,10 @@ class Routes(Case):
                 self.assertIn("Running: exec", pages[1])
                 self.site.write("secret-flag", "")
                 self.assertEqual(command.wait(30), 0)
-            self.site.json("import", self.site.write("secret.log", "RAM 1/8MB CPU [1%@729] gpu@50C VDD_IN 9000mW/1mW\n" * 9),
-                           "--interval", "1s")
-            self.site.json("soak", self.site.write("plan.yaml", "scheduled: true\nphases: [{type: idle, duration: 1s}]"), status=4)
+            log = self.site.write("secret.log", "RAM 1/8MB CPU [1%@729] gpu@50C VDD_IN 9000mW/1mW\n" * 9)
+            self.site.json("import", log, "--interval", "1s")
+            plan = self.site.write("plan.yaml", "scheduled: true\nphases: [{type: idle, duration: 1s}]")
+            self.site.json("soak", plan, status=4)
             for run in (1, 2, 3):
                 self.assertIn("secret", self.site.run("show", run).stdout)
                 pages.append(fetch(d.port, f"/runs/{run}").decode())
@@ -92,7 +94,8 @@ class Routes(Case):
         with self.site.daemon() as d:
             self.site.json(*CPU_SOAK, "--duration", "0.2s", "--label", markup + "/a/b")
             eventually(lambda: self.site.run("count", markup).returncode == 0 and "&#60;img/src" in get(d, "/now")[1])
-            pages = [get(d, path)[1] for path in ("/", "/runs/1")] + [self.site.run("report", "--since", "1m", "-o", "-").stdout]
+            pages = [get(d, path)[1] for path in ("/", "/runs/1")]
+            pages.append(self.site.run("report", "--since", "1m", "-o", "-").stdout)
             status, _, headers = get(d, "/?range=" + markup)
         for page in pages:
             self.assertIn("&#60;img/src&#62;", page)
@@ -106,7 +109,8 @@ class Routes(Case):
         with self.site.daemon() as d:
             for path, status, words in [("/?range=4m", 400, "5m to 30d"), ("/?range=31d", 400, "5m to 30d"),
                                         ("/?range=soon", 400, "soon"), ("/?since=1h", 400, "only parameter"),
-                                        ("/?range=" + "1" * 200, 400, "limit of 100"), ("/runs/x", 400, "number of a run"),
+                                        ("/?range=" + "1" * 200, 400, "limit of 100"),
+                                        ("/runs/x", 400, "number of a run"),
                                         ("/runs/7", 404, "no run 7 in the history"), ("/run", 404, "/metrics"),
                                         ("/?range=1h30m", 200, "24.4 W")]:
                 got, text, headers = get(d, path)

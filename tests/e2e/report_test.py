@@ -35,7 +35,8 @@ class Report(Case):
         self.assertEqual(done.returncode, 0, done.stderr)
         dom = subprocess.run(
             ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--allow-file-access-from-files",
-             "--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server", f"--user-data-dir={self.site.folder}/profile",
+             "--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server",
+             f"--user-data-dir={self.site.folder}/profile",
              "--dump-dom", self.site.write("probe.html", PROBE).as_uri()],
             capture_output=True, text=True, timeout=120, check=True).stdout
         return json.loads(html.unescape(re.search("<pre>(.*?)</pre>", dom)[1]))

@@ -23,7 +23,8 @@ class SavedFiles(Case):
         for above in ("$ cat a.yaml", "root@bot:/etc# cat a.yaml", "[me@bot ~]$ cat a.yaml", "```yaml"):
             self.assertRefused(self.check(f"{above}\n{CONFIG}"), "a.yaml:1:", "prompt")
         for indent in ("\t", "\xa0\xa0"):
-            self.assertRefused(self.check(f"load:\n{indent}name: x\nphases: [{{duration: 1}}]\n"), "a.yaml:2:", "plain spaces")
+            indented = f"load:\n{indent}name: x\nphases: [{{duration: 1}}]\n"
+            self.assertRefused(self.check(indented), "a.yaml:2:", "plain spaces")
         self.assertRefused(self.check(PLAN + 'description: "ab'), "a.yaml:8:", "torn")
         self.assertRefused(self.check(CONFIG.replace("\n", "\r")), "carriage return")
         self.assertRefused(self.check(PLAN + "  max_sa"), "a.yaml:8:", '"max_sag"')
@@ -37,7 +38,8 @@ class SavedFiles(Case):
         self.assertRefused(("soak", "--size", 262_145), "262144")
         self.site.board()
         with self.site.daemon():
-            self.assertRefused(("soak", self.site.write("a.yaml", plan(125, load={"gpu": list(range(17))}))), "fewer phases")
+            many_gpus = plan(125, load={"gpu": list(range(17))})
+            self.assertRefused(("soak", self.site.write("a.yaml", many_gpus)), "fewer phases")
 
 
 if __name__ == "__main__":

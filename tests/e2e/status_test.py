@@ -50,12 +50,14 @@ class Status(Case):
         put(monitor / "power1_input", 165000000)
         for millivolts in 8900, 29000:
             put(monitor / "in1_input", millivolts)
-            self.assertEqual([w["kind"] for w in site.json("status")["warnings"]], ["at_power_limit", "at_voltage_limit"])
+            kinds = [w["kind"] for w in site.json("status")["warnings"]]
+            self.assertEqual(kinds, ["at_power_limit", "at_voltage_limit"])
 
     def test_a_mode_that_is_not_in_force_is_one_warning_with_its_remedy(self):
         self.assertNotIn("nvpmodel", self.site.run("status").stdout)
         put(self.site.root / "var/lib/nvpmodel/status", "pmode:0001")
-        put(self.site.root / "sys/devices/system/cpu/cpu0/cpufreq/scaling_available_frequencies", "729600 1344000 1728000")
+        put(self.site.root / "sys/devices/system/cpu/cpu0/cpufreq/scaling_available_frequencies",
+            "729600 1344000 1728000")
         status = self.site.json("status")
         self.assertIs(status["board"]["power_mode_applied"], False)
         self.assertEqual([w["kind"] for w in status["warnings"]].count("mode_not_applied"), 1)

@@ -2,7 +2,7 @@
 function(fuzz_sources name)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
   add_library(fuzzed_${name} STATIC ${ARGN})
-  target_include_directories(fuzzed_${name} PRIVATE ${PROJECT_BINARY_DIR}/sensors)
+  target_include_directories(fuzzed_${name} PRIVATE ${PROJECT_BINARY_DIR}/embedded)
   target_link_libraries(fuzzed_${name} PUBLIC jetwatt_text jetwatt_model nlohmann_json::nlohmann_json PkgConfig::yaml)
 endfunction()
 

@@ -5,69 +5,13 @@
 #include <algorithm>
 
 #include "daemon/analysis/explain/experiments.hpp"
+#include "daemon/report/assets.hpp"
 #include "daemon/report/words.hpp"
 #include "text/input_error.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt::report {
 namespace {
-
-constexpr const char* kScriptHead = R"py(#!/usr/bin/env python3
-"""Times a plain product in PyTorch, and then each change that `jetwatt explain` advised.
-
-Usage: python3 THIS_FILE [SECONDS]. Each of four rounds times each product for SECONDS (4). No result is verified.
-"""
-import os
-import sys
-import time
-from typing import Callable
-
-os.environ.setdefault("CUDA_DEVICE_ORDER", "PCI_BUS_ID")  # As jetwatt numbers the GPUs.
-import torch
-import torch.nn.functional as F
-
-Product = Callable[[], object]
-)py";
-
-constexpr const char* kScriptTail = R"py(
-
-def products_per_second(product: Product, seconds: float, batch: int) -> float:
-    torch.cuda.synchronize()
-    start, count = time.perf_counter(), 0
-    while count == 0 or time.perf_counter() - start < seconds:
-        for _ in range(batch):
-            product()
-        torch.cuda.synchronize()
-        count += batch
-    return count / (time.perf_counter() - start)
-
-
-def sustained(make: Callable[[], Product], seconds: float) -> float:
-    """Lets the power and the clock settle, and then synchronises only ten times a second."""
-    product = make()
-    settling = products_per_second(product, seconds / 2, batch=1)
-    return products_per_second(product, seconds, batch=int(settling / 10) + 1)
-
-
-def main(seconds: float = 4) -> None:
-    print(SOURCE)
-    torch.cuda.set_device(GPU)
-    sustained(plain, seconds)  # Warms the GPU up.
-    rates = {name: 0.0 for name, *_ in CASES}
-    # Going to and fro cancels a steady drift.
-    for name, make, operations, _ in (CASES + CASES[::-1]) * 2:
-        rates[name] += operations * sustained(make, seconds) / 4
-    print(f"{'':16}{UNIT:>10}{'measured':>12}{'promised':>12}")
-    for name, _, _, promised in CASES:
-        gains = "" if promised is None else f"{(rates[name] / rates['plain'] - 1) * 100:+10.1f} %{promised:+10.1f} %"
-        print(f"{name:16}{rates[name] / 1e12:10.2f}{gains}")
-    for note in NOTES:
-        print(note)
-
-
-if __name__ == "__main__":
-    main(*map(float, sys.argv[1:2]))
-)py";
 
 std::string python_string(std::string_view words) {
   std::string literal = "\"";
@@ -106,14 +50,7 @@ std::string torch_function(const std::string& title, workloads::Precision precis
   lines.push_back("w = " + (layout.starts_with('T') ? torch_matrix(precision, columns, depth) + (linear ? "" : ".t()")
                                                     : torch_matrix(precision, depth, columns)));
   if (gemm.block) {
-    lines.push_back(fmt::format(R"py(y = x.new_empty({0}, {1})
-
-    def product() -> None:
-        for i in range(0, {0}, {2}):
-            for j in range(0, {1}, {3}):
-                torch.matmul(x[i:i + {2}], w[:, j:j + {3}], out=y[i:i + {2}, j:j + {3}])
-    return product)py",
-                                rows, columns, gemm.block->n, gemm.block->m));
+    lines.push_back(fmt::format("return product_of_blocks(x, w, rows={}, columns={})", gemm.block->n, gemm.block->m));
   } else if (precision == kFp8) {
     lines.emplace_back("one = torch.ones((), device=\"cuda\")");
     lines.emplace_back("return lambda: torch._scaled_mm(x, w, scale_a=one, scale_b=one, out_dtype=torch.float16)");
@@ -170,13 +107,11 @@ std::string torch_script(const RunResult& run) {
   const std::string source =
       fmt::format("From jetwatt {}{} on {}: {}", run.version, run.simulated ? ", SIMULATED," : "", describe(run.board),
                   name(subject.precision));
-  return fmt::format(
-      "{}\nSOURCE = {}\nGPU = {}\nUNIT = \"{}\"\n{}\n\n"
-      "# The name, the function, the operations in one product, and the promised gain in percent.\nCASES = "
-      "[\n{}]\nNOTES = [{}{}]\n{}",
-      kScriptHead, python_string(source), subject.device.gpu,
-      subject.precision == workloads::Precision::kInt8 ? "TOP/s" : "TFLOP/s", functions, cases,
-      notes.empty() ? "" : "\n", notes, kScriptTail);
+  const char* unit = subject.precision == workloads::Precision::kInt8 ? "TOP/s" : "TFLOP/s";
+  return filled_asset(
+      "torch_advice",
+      fmt::format("SOURCE = {}\nGPU = {}\nUNIT = \"{}\"\n{}\n\nCASES: List[Case] = [\n{}]\nNOTES: List[str] = [\n{}]\n",
+                  python_string(source), subject.device.gpu, unit, functions, cases, notes));
 }
 
 }  // namespace jetwatt::report

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "daemon/report/assets.hpp"
 #include "daemon/report/words.hpp"
 #include "text/strings.hpp"
 
@@ -96,7 +97,8 @@ std::string document(const Html& title, const Html& head, const Html& body) {
   const Html usual = Html::markup(R"(<meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 )");
-  const Html whole_head = element("head", usual + head + element("title", title) + style_sheet());
+  const Html style = element("style", Html::markup(asset("style")));
+  const Html whole_head = element("head", usual + head + element("title", title) + style);
   return "<!DOCTYPE html>\n" + element("html lang='en'", whole_head + element("body", body)).source() + '\n';
 }
 

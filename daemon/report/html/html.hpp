@@ -41,7 +41,6 @@ Html table(std::string_view alignment, const std::vector<Html>& titles, const st
 
 // The style sheet's class for a tone.
 const char* colour_of(Tone tone);
-Html style_sheet();
 // A whole page with the style sheet. `head` is what else its head contains.
 std::string document(const Html& title, const Html& head, const Html& body);
 // The same for a report, which may load nothing and run nothing.

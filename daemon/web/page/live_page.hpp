@@ -37,7 +37,5 @@ struct LivePast {
 Html present_html(const LivePresent& present);
 Html past_html(const LivePast& past, double range_seconds);
 std::string live_page(const LivePresent& present, const Html& past);
-// Keeps the page up to date. It draws nothing.
-std::string live_script();
 
 }  // namespace jetwatt::report

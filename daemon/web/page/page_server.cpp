@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <malloc.h>
 
+#include "daemon/report/assets.hpp"
 #include "daemon/report/run_report.hpp"
 #include "daemon/store/history/run_reader.hpp"
 #include "daemon/web/page/page_route.hpp"
@@ -97,7 +98,7 @@ void PageServer::answer(std::string_view target, const HttpServer::Respond& resp
     case PageRoute::Kind::kPresent:
       return as_page({200, report::present_html(source_.present()).source(), kHtmlType});
     case PageRoute::Kind::kScript:
-      return as_page({200, report::live_script(), "text/javascript; charset=utf-8"});
+      return as_page({200, report::asset("live_page"), "text/javascript; charset=utf-8"});
     case PageRoute::Kind::kReport:
       return on_thread(
           kLongestReportWait, [config = source_.config, id = route.run] { return draw_report(config, id); }, as_page);
