@@ -16,6 +16,9 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 pkg_check_modules(pugixml REQUIRED IMPORTED_TARGET pugixml)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+# Linked statically, which takes only the converters: each JetPack has another version, and the shared library would
+# stay in the idle daemon's memory.
+find_library(ICU_ARCHIVE NAMES libicuuc.a icuuc REQUIRED)
 pkg_check_modules(openblas REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 # Only its headers are used here: the commands that need it open it at run time.

@@ -2,52 +2,30 @@
 
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <unicode/ucnv.h>
+#include <unicode/unistr.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <cstdint>
 #include <cstdio>
 #include <cstring>
-#include <memory>
 #include <utility>
 
 #include "text/input_error.hpp"
 
+// Takes the place of ICU's 30 MB of tables, which Unicode's own encodings do not need.
+extern "C" const std::max_align_t U_ICUDATA_ENTRY_POINT[4] = {};
+
 namespace jetwatt::text {
 namespace {
 
-using namespace std::string_view_literals;
+constexpr std::size_t kSignatureBytes = 5;  // As many as ICU looks at.
+constexpr std::size_t kSliceBytes = 16384;
 
-// UTF-32LE's mark begins with UTF-16LE's, so it stands before it.
-constexpr std::array<std::pair<std::string_view, const char*>, 4> kMarks{{{"\xFF\xFE\0\0"sv, "UTF-32LE"},
-                                                                          {"\0\0\xFE\xFF"sv, "UTF-32BE"},
-                                                                          {"\xFF\xFE", "UTF-16LE"},
-                                                                          {"\xFE\xFF", "UTF-16BE"}}};
-constexpr std::size_t kLongestMark = 4;
-
-// After the line ends: a no-break space, a zero-width space, and a byte-order mark, also where two files were joined.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kPlainForms{
-    {{"\r\n", "\n"}, {"\r", "\n"}, {"\xC2\xA0", " "}, {"\xE2\x80\x8B", ""}, {"\xEF\xBB\xBF", ""}}};
-constexpr std::size_t kLongestForm = 3;
-
-// Takes the plain form of `text` out of it. What may be the start of a form stays, unless the text is complete.
-std::string take_plain(std::string& text, bool complete) {
-  std::string plain;
-  std::string_view rest = text;
-  while (true) {
-    const auto* special = std::find_if(rest.begin(), rest.end(), [](char c) { return c == '\r' || (c & 0x80) != 0; });
-    plain.append(rest.begin(), special);
-    rest = {special, rest.end()};
-    if (rest.size() < (complete ? 1 : kLongestForm)) break;
-    const auto* form =
-        std::find_if(kPlainForms.begin(), kPlainForms.end(), [&](const auto& f) { return rest.starts_with(f.first); });
-    plain += form != kPlainForms.end() ? form->second : rest.substr(0, 1);
-    rest.remove_prefix(form != kPlainForms.end() ? form->first.size() : 1);
-  }
-  text.erase(0, text.size() - rest.size());
-  return plain;
-}
+constexpr char16_t kNoBreakSpaceUnit = u'\u00A0';
+constexpr char16_t kZeroWidthSpaceUnit = u'\u200B';
+constexpr char16_t kByteOrderMarkUnit = u'\uFEFF';  // Also where two files were joined.
 
 struct CloseFile {
   void operator()(std::FILE* file) const {
@@ -57,48 +35,55 @@ struct CloseFile {
 
 }  // namespace
 
-Decoder::~Decoder() {
-  if (converter_) iconv_close(*converter_);
-}
-
 std::string Decoder::decode(std::string_view block, bool last) {
-  bytes_ += block;
-  if (encoding_ == nullptr) {
-    if (bytes_.size() < kLongestMark && !last) return {};
-    read_mark();
-  }
-  convert(last);
-  return take_plain(text_, last);
+  if (converter_) return convert(block, last);
+  const std::size_t wanted = std::min(kSignatureBytes - start_.size(), block.size());
+  start_ += block.substr(0, wanted);
+  if (start_.size() < kSignatureBytes && !last) return {};
+  UErrorCode status = U_ZERO_ERROR;
+  const char* marked = ucnv_detectUnicodeSignature(start_.data(), static_cast<int>(start_.size()), nullptr, &status);
+  converter_ = {ucnv_open(marked != nullptr ? marked : "UTF-8", &status), ucnv_close};
+  if (!converter_) throw InputError("its encoding is not supported: save it as UTF-8");
+  // UTF-8 is sound again after a damaged byte, as a power cut leaves in a log. Wider units are not.
+  if (ucnv_getMinCharSize(converter_.get()) > 1)
+    ucnv_setToUCallBack(converter_.get(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
+  const std::string start = convert(start_, false);
+  return start + convert(block.substr(wanted), last);
 }
 
-void Decoder::read_mark() {
-  const auto* mark =
-      std::find_if(kMarks.begin(), kMarks.end(), [&](const auto& known) { return bytes_.starts_with(known.first); });
-  encoding_ = mark != kMarks.end() ? mark->second : "UTF-8";
-  if (mark == kMarks.end()) return;
-  iconv_t converter = iconv_open("UTF-8", encoding_);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-    throw InputError(fmt::format("this system cannot convert {} text: save the file as UTF-8", encoding_));
-  }
-  converter_ = converter;
+std::string Decoder::convert(std::string_view bytes, bool last) {
+  std::string text;
+  text.reserve(bytes.size());
+  do {
+    const char* next = bytes.data();
+    const std::size_t count = std::min(bytes.size(), kSliceBytes);
+    bytes.remove_prefix(count);
+    // No byte gives more than two units, so a slice always ends with a whole character.
+    std::u16string units(2 * (count + kSignatureBytes), 0);
+    char16_t* end = units.data();
+    UErrorCode status = U_ZERO_ERROR;
+    ucnv_toUnicode(converter_.get(), &end, end + units.size(), &next, next + count, nullptr,
+                   static_cast<UBool>(last && bytes.empty()), &status);
+    if (U_FAILURE(status))
+      throw InputError("it is cut short, or is not in the encoding that its byte-order mark names: save it as UTF-8");
+    units = plain_form({units.data(), end});
+    icu::UnicodeString(units.data(), static_cast<int>(units.size())).toUTF8String(text);
+  } while (!bytes.empty());
+  return text;
 }
 
-void Decoder::convert(bool last) {
-  if (!converter_) {
-    text_ += std::exchange(bytes_, {});
-    return;
+std::u16string Decoder::plain_form(std::u16string_view units) {
+  std::u16string plain;
+  for (const char16_t unit : units) {
+    if (unit == kByteOrderMarkUnit || unit == kZeroWidthSpaceUnit) continue;
+    const bool after_return = std::exchange(after_return_, unit == u'\r');
+    if (unit == u'\r') {
+      plain += u'\n';
+    } else if (unit != u'\n' || !after_return) {
+      plain += unit == kNoBreakSpaceUnit ? u' ' : unit;
+    }
   }
-  std::string converted(2 * bytes_.size(), '\0');
-  char* in = bytes_.data();
-  char* out = converted.data();
-  std::size_t in_left = bytes_.size();
-  std::size_t out_left = converted.size();
-  if (iconv(*converter_, &in, &in_left, &out, &out_left) == static_cast<std::size_t>(-1) && (errno != EINVAL || last)) {
-    throw InputError(fmt::format(
-        "its byte-order mark says {}, but it is cut short or contains other bytes: save it as UTF-8", encoding_));
-  }
-  text_.append(converted.data(), out);
-  bytes_.erase(0, bytes_.size() - in_left);
+  return plain;
 }
 
 std::string decode(std::string_view bytes) {

@@ -1,35 +1,29 @@
 #pragma once
 
-#include <iconv.h>
-
 #include <cstddef>
-#include <optional>
+#include <memory>
 #include <string>
 #include <string_view>
 
+struct UConverter;
+
 namespace jetwatt::text {
 
-// Turns a file's bytes into UTF-8 with LF line ends, a block at a time. A byte-order mark names the encoding. Without
-// one it is UTF-8, whose bytes pass as they are. No-break spaces, which come with text pasted from a page, become plain
-// ones. Throws InputError if the bytes are not what their mark says.
+// Turns a file's bytes into UTF-8 with LF line ends, a block at a time. ICU takes the encoding from the byte-order
+// mark; without one it is UTF-8. No-break spaces, which come with text pasted from a page, become plain ones. A bad
+// byte of UTF-8 becomes U+FFFD, and one of UTF-16 or UTF-32 throws InputError.
 class Decoder {
  public:
-  Decoder() = default;
-  Decoder(const Decoder&) = delete;
-  Decoder& operator=(const Decoder&) = delete;
-  ~Decoder();
-
   // A block may end anywhere: the start of a character waits for the next block, unless this is the `last`.
   std::string decode(std::string_view block, bool last);
 
  private:
-  void read_mark();
-  void convert(bool last);
+  std::string convert(std::string_view bytes, bool last);
+  std::u16string plain_form(std::u16string_view units);
 
-  std::string bytes_;  // Not yet converted.
-  std::string text_;   // Converted, and not yet returned.
-  const char* encoding_ = nullptr;
-  std::optional<iconv_t> converter_;
+  std::string start_;  // The first bytes, where a mark would be.
+  std::unique_ptr<UConverter, void (*)(UConverter*)> converter_{nullptr, nullptr};
+  bool after_return_ = false;
 };
 
 // The same for a whole file.

@@ -34,6 +34,23 @@ TEST(Decode, OnlyAMarkNamesTheEncodingAndBytesThatBelieItAreRefused) {
   EXPECT_THROW(decode("\xFF\xFE\x01\xD8" + widen("ab", true)), InputError);
 }
 
+TEST(Decode, ADamagedByteOfUtf8CostsOneCharacter) {
+  EXPECT_EQ(decode("abcde\xFFz\xC3"), "abcde\uFFFDz\uFFFD");
+  EXPECT_EQ(decode("\xEF\xBB\xBFx\xFFz"), "x\uFFFDz");
+}
+
+TEST(Decode, ALongTextKeepsEveryCharacterThatTakesTwoUnits) {
+  std::string clean;
+  std::string wide = "\xFF\xFE";
+  for (int i = 0; i < 20000; ++i) {
+    clean += "\U0001F321\n";
+    wide += "\x3C\xD8\x21\xDF" + widen("\n", true);
+  }
+  EXPECT_EQ(decode(clean), clean);
+  EXPECT_EQ(decode(wide), clean);
+  EXPECT_EQ(decode(""), "");
+}
+
 TEST(Decode, AFilePastTheLimitOrWithoutEndIsRefused) {
   const testing::Scratch scratch;
   EXPECT_EQ(read_text_file(scratch.write("fits", std::string(1024, 'x')), 1024).size(), 1024);
