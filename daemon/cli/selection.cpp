@@ -5,8 +5,7 @@
 #include <cmath>
 #include <filesystem>
 
-#include "daemon/analysis/measure/phase_meter.hpp"
-#include "daemon/analysis/run_types.hpp"
+#include "daemon/analysis/measure/run_part.hpp"
 #include "daemon/config/moment.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/os/loop.hpp"
@@ -38,56 +37,23 @@ Selection select_stretch(const Arguments& arguments) {
           [=](double most, const auto& visit) { recorder->for_each_sample(stretch, most, visit); }};
 }
 
-// Measures the samples between two times again. A verdict and its checks belong to the whole run, so they go.
-Selection select_part(const Selection& whole, double from, double to) {
-  const auto in_part = [from, to](const Sample& sample) {
-    const double middle = sample.end_seconds - sample.seconds / 2;
-    return middle >= from && middle < to;
-  };
-  std::map<std::size_t, PhaseMeter> meters;
-  const RunResult& all = whole.run;
-  bool after_iteration = true;
-  whole.for_each_sample(HUGE_VAL, [&](Sample sample) {
-    // A window under load must begin where an iteration ended.
-    if (!meters.contains(sample.phase) && !after_iteration) sample.measured = false;
-    after_iteration = sample.aligned;
-    if (in_part(sample) && sample.phase < all.phases.size()) meters[sample.phase].add(sample, all.phases[sample.phase]);
-  });
-  if (meters.empty()) {
-    throw InputError(fmt::format("run {} has no sample between --from and --to: it lasts {}", all.id.value_or(0),
-                                 report::duration(all.seconds)));
+Selection select_part(const Selection& whole, const RunPart& part) {
+  auto [run, first_phase] = part.measure(whole.run, [&](const auto& visit) { whole.for_each_sample(HUGE_VAL, visit); });
+  if (run.phases.empty()) {
+    throw InputError(fmt::format("run {} has no sample between --from and --to: it lasts {}", run.id.value_or(0),
+                                 report::duration(whole.run.seconds)));
   }
-  to = std::min(to, all.seconds);
-  RunResult part{.id = all.id,
-                 .kind = all.kind,
-                 .plan = all.plan,
-                 .label = all.label,
-                 .host = all.host,
-                 .simulated = all.simulated,
-                 .version = all.version,
-                 .start_timestamp_seconds = all.start_timestamp_seconds + from,
-                 .seconds = to - from,
-                 .board = all.board};
-  // The tables of these kinds need the whole run.
-  const bool of_program = is_one_program(all);
-  if (type_of(all.kind).judges_board) part.kind = RunKind::kSoak;
-  part.notes.emplace_back("part_of_run", fmt::format("this is the part from {} to {} of the run, so it has no verdict",
-                                                     report::duration(from), report::duration(to)));
-  for (std::size_t i = meters.begin()->first; i <= meters.rbegin()->first; ++i) {
-    PhaseResult phase = all.phases[i];
-    // The user's count of operations and the counters' diagnosis are of the whole run.
-    if (of_program) phase.workloads.clear();
-    phase.gpu.reset();
-    part.phases.push_back(meters[i].result(phase));
-  }
-  return {
-      part, run_json(part), from,
-      [in_part, all_samples = whole.for_each_sample, first = meters.begin()->first](double most, const auto& visit) {
-        all_samples(most, [&](Sample sample) {
-          sample.phase -= first;
-          if (in_part(sample)) visit(sample);
-        });
-      }};
+  run.notes.emplace(
+      run.notes.begin(), "part_of_run",
+      fmt::format("this is the part from {} to {} of the run, so it has no verdict",
+                  report::duration(part.from_seconds), report::duration(part.from_seconds + run.seconds)));
+  return {run, run_json(run), part.from_seconds,
+          [part, first = first_phase, all_samples = whole.for_each_sample](double most, const auto& visit) {
+            all_samples(most, [&](Sample sample) {
+              sample.phase -= first;
+              if (part.contains(sample)) visit(sample);
+            });
+          }};
 }
 
 // A file that is named like a run needs its folder: ./12
@@ -172,7 +138,7 @@ Selection select(const Arguments& arguments, const std::string& run_argument) {
   const double from = arguments.get("--from", config::parse_seconds).value_or(0);
   const double to = arguments.get("--to", config::parse_seconds).value_or(HUGE_VAL);
   if (from >= to) throw InputError("--from must be before --to");
-  return select_part(whole, from, to);
+  return select_part(whole, {from, to});
 }
 
 }  // namespace jetwatt::cli

@@ -1,6 +1,7 @@
 #include "daemon/model/sample.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace jetwatt {
 
@@ -42,12 +43,40 @@ void Sample::merge(const Sample& later) {
   phase = later.phase;
   measured = later.measured;
   aligned = later.aligned;
+  reviewed = later.reviewed;
   for (const Channel& channel : kChannels) {
     channel.for_each(later, [&](const std::string& label, const Level& more) { channel.in(*this, label).merge(more); });
   }
   for (const auto& [item, count] : later.items) items[item] += count;
   work.resize(std::max(work.size(), later.work.size()));
   for (std::size_t i = 0; i < later.work.size(); ++i) work[i].merge(later.work[i]);
+}
+
+std::optional<double> junction_unreadable(const Board& board) {
+  const auto is_junction = [](const sensors::Zone& zone) { return zone.name == kJunctionZone; };
+  const auto is_soc = [](const sensors::Zone& zone) { return zone.name.starts_with("soc"); };
+  if (std::ranges::any_of(board.zones, is_junction) || std::ranges::none_of(board.zones, is_soc)) return std::nullopt;
+  for (const SourceHealth& source : board.sources) {
+    for (const auto& problem : source.problems) {
+      if (problem.what.find("thermal_zone") != std::string::npos) return 1;
+    }
+  }
+  return std::nullopt;
+}
+
+void RisingCounts::correct(Sample& sample) {
+  for (const Channel& channel : kChannels) {
+    if (!channel.is_count) continue;
+    channel.for_each(sample, [&](const std::string& label, const Level& read) {
+      double& total = totals_.try_emplace({&channel, label}, read.min).first->second;
+      // A sample begins at the count with which the last one ended, so a lower count in it is a reset.
+      const bool reset = read.min < std::exchange(last_read_[{&channel, label}], read.max);
+      const Level rising = reset ? Level::steady(total, read.seconds)
+                                 : Level{read.seconds, total + read.mean - read.min, total, total + read.rise()};
+      total = rising.max;
+      channel.in(sample, label) = rising;
+    });
+  }
 }
 
 }  // namespace jetwatt

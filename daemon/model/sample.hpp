@@ -52,6 +52,7 @@ struct Sample {
   // Ends when a product of the phase's first load does, or there is no load. Only windows between such ends hold
   // exactly the work that their energy paid for.
   bool aligned = false;
+  bool reviewed = false;  // It has its findings. Samples that earlier releases stored do not.
 
   // A member for each row of kChannels.
   Level module_watts;
@@ -98,6 +99,22 @@ struct Sample {
   Level thermally_throttled;
   Level power_capped;
   LevelsByName engine_active;
+  LevelsByName power_modes;   // Each is known for as long as it was in force.
+  Level junction_unreadable;  // Known while reading the junction's zone fails.
+
+  // Findings, which SampleReview makes before samples merge. Each is known for just as long as it held.
+  Level throttled;
+  LevelsByName throttled_by;        // By limiter.
+  LevelsByName maybe_throttled_by;  // By limiter: it acted, at an unknown cost.
+  Level hottest_zone_lost;
+  LevelsByName lost_zones;
+  // These hold the reading in question.
+  Level impossible_watts;
+  Level impossible_volts;
+  LevelsByName impossible_celsius;
+  Level frozen_watts;
+  LevelsByName frozen_celsius;
+  Level unanswered_step_watts;  // The change of power that a frozen zone did not follow.
 
   std::vector<Work> work;  // One for each load of the phase.
   Items items;             // Those that the user's programs counted in it.
@@ -135,6 +152,9 @@ inline constexpr ChartSpec kFanChart{"fan", "Fan speed, rpm", 1};
 inline constexpr ChartSpec kCounterChart{"counters", "The GPU's hardware counters, %", 0.01};
 inline constexpr ChartSpec kDramChart{"dram", "DRAM traffic, GB/s", 1e9};
 
+// On Orin and Thor, this zone follows the hottest of the others.
+inline constexpr const char* kJunctionZone = "tj";
+
 struct Channel {
   // Takes one value of a channel with a label, and the label's value.
   using Put = std::function<void(const std::string& label, std::optional<double> value)>;
@@ -156,6 +176,7 @@ struct Channel {
   bool is_count = false;  // It only rises, from the boot or the daemon's start.
   // It is read about once in a sample, which therefore keeps only its mean. That halves what it costs to store.
   bool mean_only = false;
+  bool internal = false;  // It serves the analysis, and is no column of the CSV.
 
   std::string_view metric_help;  // With one, the channel is a metric.
   const ChartSpec* chart = nullptr;
@@ -171,6 +192,17 @@ struct Channel {
 template <class Holder, class Reading, class Value>
 std::optional<double> part(const Holder& reading, Value Reading::*member) {
   return reading ? std::optional<double>((*reading).*member) : std::nullopt;
+}
+
+// Only Orin and Thor have zones named "soc", and both have a junction zone. Empty unless reading that one fails.
+std::optional<double> junction_unreadable(const Board& board);
+
+constexpr Channel internal_channel(std::string_view name, Level Sample::*level, double resolution = 1) {
+  return {.name = name, .resolution = resolution, .level = level, .internal = true};
+}
+
+constexpr Channel internal_channel(std::string_view name, LevelsByName Sample::*levels, double resolution = 1) {
+  return {.name = name, .resolution = resolution, .levels = levels, .stored_name = name, .internal = true};
 }
 
 // In the order of the CSV's columns, so a new row goes last.
@@ -298,7 +330,38 @@ inline constexpr Channel kChannels[] = {
      },
      .label = "engine", .column = "engine_{}_clock_hertz", .stored_name = "engine_clock", .mean_only = true,
      .chart = &kEngineClockChart},
+    {.name = "power_mode", .levels = &Sample::power_modes,
+     .read_each = [](const Board& board, const Channel::Put& put) {
+       if (board.mode && !board.mode->name.empty()) put(board.mode->name, 1);
+     },
+     .stored_name = "mode", .internal = true},
+    {.name = "junction_unreadable", .level = &Sample::junction_unreadable, .read = junction_unreadable, .internal = true},
+    internal_channel("throttled", &Sample::throttled),
+    internal_channel("throttled_by", &Sample::throttled_by),
+    internal_channel("maybe_throttled_by", &Sample::maybe_throttled_by),
+    internal_channel("hottest_zone_lost", &Sample::hottest_zone_lost),
+    internal_channel("lost_zone", &Sample::lost_zones),
+    internal_channel("impossible_watts", &Sample::impossible_watts, 1e-3),
+    internal_channel("impossible_volts", &Sample::impossible_volts, 1e-3),
+    internal_channel("impossible_celsius", &Sample::impossible_celsius, 1e-2),
+    internal_channel("frozen_watts", &Sample::frozen_watts, 1e-3),
+    internal_channel("frozen_celsius", &Sample::frozen_celsius, 1e-3),
+    internal_channel("unanswered_step_watts", &Sample::unanswered_step_watts, 1e-3),
 };
 // clang-format on
+
+// Carries the counts of consecutive samples on, so that the events of any window are its maximum less its minimum. A
+// counter that resets, or vanishes and comes back, adds none.
+class RisingCounts {
+ public:
+  void correct(Sample& sample);
+  // The next sample does not follow the last one directly, as after a restart.
+  void skip_gap() { last_read_.clear(); }
+
+ private:
+  using ByCounter = std::map<std::pair<const Channel*, std::string>, double>;
+  ByCounter last_read_;
+  ByCounter totals_;
+};
 
 }  // namespace jetwatt

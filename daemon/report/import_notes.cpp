@@ -50,14 +50,15 @@ std::string ImportNotes::throttle_note() const {
       nearest_->name, point, duration(*reached_seconds_), duration(seconds_above_));
 }
 
-std::vector<std::string> ImportNotes::notes(const Sample& whole) const {
+std::vector<Note> ImportNotes::notes(const Sample& whole) const {
   std::string cpu = load_and_clock("CPU", whole.cpu_load_ratio, whole.cpu_hertz);
   if (whole.busiest_core_ratio)
     cpu += fmt::format("; the busiest core averaged {:.0f} %", 100 * whole.busiest_core_ratio.mean);
-  std::vector<std::string> all{load_and_clock("GPU", whole.gpu_load_ratio, whole.gpu_hertz), cpu,
-                               load_and_clock("EMC", whole.emc_load_ratio, whole.emc_hertz),
-                               whole.zone_celsius.empty() ? "" : throttle_note()};
-  std::erase(all, "");
+  std::vector<Note> all{Note("gpu_use", load_and_clock("GPU", whole.gpu_load_ratio, whole.gpu_hertz)),
+                        Note("cpu_use", cpu),
+                        Note("emc_use", load_and_clock("EMC", whole.emc_load_ratio, whole.emc_hertz)),
+                        Note("throttle_point", whole.zone_celsius.empty() ? "" : throttle_note())};
+  std::erase_if(all, [](const Note& note) { return note.text.empty(); });
   return all;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemon/model/note.hpp"
 #include "daemon/model/sample.hpp"
 #include "sensors/readings.hpp"
 
@@ -10,7 +11,7 @@ class ImportNotes {
  public:
   // The zones of one line, which stands for `seconds` from `start_seconds` on.
   void add_zones(const std::vector<sensors::Zone>& zones, double start_seconds, double seconds);
-  std::vector<std::string> notes(const Sample& whole) const;
+  std::vector<Note> notes(const Sample& whole) const;
 
  private:
   std::string throttle_note() const;

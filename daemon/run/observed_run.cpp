@@ -10,7 +10,8 @@ namespace jetwatt {
 ObservedRun::ObservedRun(Instant now, RunResult start, const std::string& phase_name, const Board& board,
                          std::optional<double> budget_watts, std::optional<double> ambient_celsius,
                          Recording& recording)
-    : draft_(std::move(start)), budget_watts_(budget_watts), samples_(recording, now, budget_watts), board_(board) {
+    : draft_(std::move(start)), budget_watts_(budget_watts), samples_(recording, now, budget_watts) {
+  analysis_.begin_phase(draft_);
   PhaseResult& phase = draft_.phases.emplace_back();
   phase.name = phase_name;
   phase.budget = main_budget(board, budget_watts);
@@ -18,11 +19,10 @@ ObservedRun::ObservedRun(Instant now, RunResult start, const std::string& phase_
   phase.conditions.ambient_celsius = ambient_celsius;
 }
 
-std::optional<Sample> ObservedRun::advance(Instant now, const Board& board) {
+std::optional<Sample> ObservedRun::advance(Instant now, const Board& /*board*/) {
   // A little under a second, so that a log of a line a second gives a sample for each line.
   constexpr Seconds kShortestSample{0.95};
   if (now - samples_.last_cut() < kShortestSample) return std::nullopt;
-  board_ = board;
   return cut(now);
 }
 
@@ -30,8 +30,7 @@ Sample ObservedRun::cut(Instant now) {
   latest_ = samples_.cut(now);
   latest_.measured = latest_.aligned = true;
   if (complete) complete(latest_);
-  meter_.add(latest_, draft_.phases.front());
-  sensors_.add(latest_, draft_.phases.front(), board_);
+  latest_ = analysis_.add(std::move(latest_), draft_.phases.front());
   whole_.merge(latest_);
   return latest_;
 }
@@ -39,8 +38,8 @@ Sample ObservedRun::cut(Instant now) {
 RunResult ObservedRun::result() const {
   RunResult run = draft_;
   run.seconds = whole_.seconds;
-  run.phases.front() = meter_.result(run.phases.front());
-  sensors_.review(run.phases.front(), board_);
+  run.phases.front() = analysis_.result(run.phases.front());
+  analysis_.name_power_mode(run);
   add_phase_notes(run);
   return run;
 }

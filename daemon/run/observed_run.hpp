@@ -1,7 +1,6 @@
 #pragma once
 
-#include "daemon/analysis/measure/phase_meter.hpp"
-#include "daemon/analysis/measure/sensor_review.hpp"
+#include "daemon/analysis/measure/analysis.hpp"
 #include "daemon/sampling/recording.hpp"
 
 namespace jetwatt {
@@ -32,9 +31,7 @@ class ObservedRun {
   RunResult draft_;
   std::optional<double> budget_watts_;
   Recording::Subscription samples_;
-  Board board_;  // At the last sample.
-  PhaseMeter meter_;
-  SensorReview sensors_;
+  Analysis analysis_;
   Sample whole_;
   Sample latest_;
 };

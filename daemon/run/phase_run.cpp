@@ -39,7 +39,6 @@ PhaseRun::PhaseRun(Instant now, std::size_t index, PhasePlan plan, RunContext& c
     constexpr double kNearStartCelsius = 5;
     description_.cool = CoolResult{plan_.cool_celsius.value_or(context.start_celsius.value_or(0) + kNearStartCelsius)};
   }
-  context.sensors.begin_phase();
   describe();
 }
 
@@ -106,7 +105,7 @@ void PhaseRun::steer(Instant now) {
 bool PhaseRun::has_cooled() {
   CoolResult& cool = *description_.cool;
   const auto* zone = context_.board.hottest_zone();
-  const bool known = zone != nullptr && possible_celsius(zone->celsius) && !context_.sensors.hottest_zone_missing();
+  const bool known = zone != nullptr && possible_celsius(zone->celsius) && !context_.analysis.hottest_zone_missing();
   cool.last_celsius = known ? std::optional(zone->celsius) : std::nullopt;
   cool.reached = known && zone->celsius <= cool.target_celsius;
   return cool.reached;
@@ -117,9 +116,10 @@ bool PhaseRun::reached_goal(double elapsed_seconds) {
   if (plan_.until == Until::kCool) return has_cooled();
   if (plan_.until != Until::kSettled || elapsed_seconds < next_look_seconds_) return false;
   next_look_seconds_ = elapsed_seconds + kLookSeconds;
-  plateau_ = meter_.trace().result(description_.conditions);
-  if (plateau_ && !plateau_->plateau) plateau_.reset();
-  return plateau_.has_value();
+  // The description keeps the plateau that ended the phase, as one more sample could tip it back.
+  auto& plateau = description_.thermal = context_.analysis.trace().result(description_.conditions);
+  if (plateau && !plateau->plateau) plateau.reset();
+  return plateau.has_value();
 }
 
 bool PhaseRun::stage_over(double elapsed_seconds) {
@@ -156,8 +156,7 @@ void PhaseRun::cut(Instant at, bool aligned) {
     context_.idle_gpu_load_ratio = idle_gpu_load_.known_mean();
   }
   count_stalls(at);
-  meter_.add(sample, description_);
-  context_.sensors.add(sample, description_, context_.board);
+  sample = context_.analysis.add(std::move(sample), description_);
   context_.supply.add(sample);
   context_.host.record(sample, description_);
 
@@ -189,17 +188,7 @@ void PhaseRun::break_off(Instant now) {
 }
 
 PhaseResult PhaseRun::result() const {
-  PhaseResult phase = meter_.result(description_);
-  if (plateau_) phase.thermal = plateau_;
-  if (phase.settled && phase.stalled_seconds > (1 - kLeastCheckedCoverage) * phase.seconds) {
-    phase.doubts.load = fmt::format("a load stood still for {:.0f} s, and {:.0f} s were measured",
-                                    phase.stalled_seconds, phase.seconds);
-  }
-  if (auto& thermal = phase.thermal; thermal && thermal->refusal && phase.ended_early && !thermal->seconds_to_throttle)
-    thermal->refusal = "the run ended during the phase";
-  if (phase.settled) context_.sensors.review(phase, context_.board);
-  if (!phase.settled) phase.doubts = {};
-  return phase;
+  return context_.analysis.result(description_);
 }
 
 void PhaseRun::report(LiveRun& live) const {
@@ -222,7 +211,7 @@ void PhaseRun::report(LiveRun& live) const {
   if (live.measured_seconds >= next_projection_seconds_) {
     constexpr double kProjectionSeconds = 10;
     next_projection_seconds_ = live.measured_seconds + kProjectionSeconds;
-    projection_ = meter_.trace().result(description_.conditions);
+    projection_ = context_.analysis.trace().result(description_.conditions);
   }
   live.recent->thermal = projection_;
 }

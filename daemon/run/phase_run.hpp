@@ -2,8 +2,7 @@
 
 #include <deque>
 
-#include "daemon/analysis/measure/phase_meter.hpp"
-#include "daemon/analysis/measure/sensor_review.hpp"
+#include "daemon/analysis/measure/analysis.hpp"
 #include "daemon/analysis/measure/supply.hpp"
 #include "daemon/run/host.hpp"
 #include "daemon/run/power_hold.hpp"
@@ -26,7 +25,7 @@ struct RunContext {
   std::optional<double> ambient_celsius;
   std::optional<double> start_celsius;  // Of the hottest zone.
   SupplyMeter supply;
-  SensorReview sensors;
+  Analysis analysis;
   double duty = 1;  // As the workers were last told.
 
   void pace(Instant now, double new_duty);
@@ -71,13 +70,10 @@ class PhaseRun {
   Instant stage_start_ = start_;
   bool last_cut_aligned_ = false;
   PhaseResult description_;
-  PhaseMeter meter_;
   std::optional<PowerHold> hold_;
   Level idle_gpu_load_;
   std::vector<double> earlier_stalled_seconds_;  // Of each worker, when the load began.
   double next_look_seconds_ = 0;
-  // The finding that ended the phase. One more sample could tip it back.
-  std::optional<ThermalResult> plateau_;
   // Where the temperature is heading, for report(). The fit is slow, so one serves for several seconds.
   mutable std::optional<ThermalResult> projection_;
   mutable double next_projection_seconds_ = 0;

@@ -248,6 +248,7 @@ void Run::begin_phase(Instant now) {
       context_.workers.emplace_back(now, load, settings_.guard);
     }
   }
+  context_.analysis.begin_phase(result_);
   phase_.emplace(now, next_phase_++, plan, context_);
   checkpoint();
   phase_->tick(now);

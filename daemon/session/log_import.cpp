@@ -6,13 +6,13 @@
 #include <filesystem>
 #include <utility>
 
+#include "daemon/analysis/judge/conclusion.hpp"
+#include "daemon/analysis/measure/analysis.hpp"
 #include "daemon/analysis/measure/board_summary.hpp"
-#include "daemon/model/board.hpp"
-#include "daemon/model/result.hpp"
 #include "daemon/os/libarchive.hpp"
 #include "daemon/os/loop.hpp"
 #include "daemon/report/import_notes.hpp"
-#include "daemon/run/observed_run.hpp"
+#include "daemon/sampling/recording.hpp"
 #include "daemon/store/history/run_writer.hpp"
 #include "sensors/tegrastats/log.hpp"
 #include "text/decode.hpp"
@@ -61,12 +61,14 @@ class LogImport {
     read_log_blocks(request_.path, [&](std::string_view block) { log_.read(decoder.decode(block, false)); });
     log_.read(decoder.decode({}, true));
     const auto log_notes = log_.finish();
-    if (seconds_ > run_->whole().seconds + 1e-6) batch_.push_back(run_->cut(at()));
+    if (at() > samples_.last_cut()) cut();
     writer_.write(batch_);
-    RunResult run = run_->result();
-    run.notes.insert(run.notes.begin(), log_notes.begin(), log_notes.end());
-    for (auto& note : findings_.notes(run_->whole())) run.notes.push_back(std::move(note));
-    return writer_.conclude(run);
+    run_.seconds = whole_.seconds;
+    run_.phases.front() = analysis_.result(run_.phases.front());
+    for (const auto& words : log_notes) run_.notes.emplace_back("log_reading", words);
+    add_phase_notes(run_);
+    for (auto& note : findings_.notes(whole_)) run_.notes.push_back(std::move(note));
+    return writer_.conclude(run_);
   }
 
  private:
@@ -74,34 +76,45 @@ class LogImport {
 
   void begin(const Board& first) {
     const auto start = log_.start_timestamp_seconds();
-    RunResult run =
-        begin_result(RunKind::kImport, "import", first, start.value_or(wall_clock_seconds()), request_.label);
-    if (!start) run.notes.emplace_back("the log has no date, so the run has that of the import");
+    run_ = begin_result(RunKind::kImport, "import", first, start.value_or(wall_clock_seconds()), request_.label);
+    if (!start) run_.notes.emplace_back("log_without_date", "the log has no date, so the run has that of the import");
     if (!first.power) {
-      run.notes.emplace_back("the log has no power rails: record it with `sudo tegrastats`");
+      run_.notes.emplace_back("log_without_rails", "the log has no power rails: record it with `sudo tegrastats`");
     } else if (!first.module_watts()) {
-      run.notes.emplace_back("these are the rails of no known module, so they are not added up");
+      run_.notes.emplace_back("unknown_rails", "these are the rails of no known module, so they are not added up");
     }
-    writer_.set_draft(
-        run_.emplace(at(), run, request_.name, first, request_.budget_watts, request_.ambient_celsius, recording_)
-            .draft());
+    run_.phases = {describe_phase(request_.name, first, request_.budget_watts)};
+    run_.phases.front().conditions.ambient_celsius = request_.ambient_celsius;
+    analysis_.begin_phase(run_);
+    writer_.set_draft(run_);
   }
 
   void add(const Board& board, double seconds) {
+    // A little under a second, so that a log of a line a second gives a sample for each line.
+    constexpr Seconds kShortestSample{0.95};
     constexpr std::size_t kBatchSamples = 2000;
-    if (!run_) begin(board);
+    if (run_.phases.empty()) begin(board);
     findings_.add_zones(board.zones, seconds_, seconds);
     recording_.observe(at(), board, Seconds(seconds));
     seconds_ += seconds;
-    if (auto sample = run_->advance(at(), board)) batch_.push_back(std::move(*sample));
+    if (at() - samples_.last_cut() >= kShortestSample) cut();
     if (batch_.size() == kBatchSamples) writer_.write_without_pruning(std::exchange(batch_, {}));
+  }
+
+  void cut() {
+    Sample sample = samples_.cut(at());
+    sample.measured = sample.aligned = true;
+    whole_.merge(batch_.emplace_back(analysis_.add(std::move(sample), run_.phases.front())));
   }
 
   const LogToImport& request_;
   RunWriter& writer_;
   sensors::TegrastatsLog log_;
   Recording recording_;
-  std::optional<ObservedRun> run_;
+  Recording::Subscription samples_{recording_, Instant{}, request_.budget_watts};
+  RunResult run_;
+  Analysis analysis_;
+  Sample whole_;
   report::ImportNotes findings_;
   double seconds_ = 0;
   std::vector<Sample> batch_;

@@ -10,7 +10,7 @@
 namespace jetwatt {
 namespace {
 
-enum Flag : std::uint64_t { kMeasured = 1, kAligned = 2, kAfresh = 4 };
+enum Flag : std::uint64_t { kMeasured = 1, kAligned = 2, kAfresh = 4, kReviewed = 8 };
 enum Form : std::uint64_t { kAbsent, kConstant, kRange, kPartial, kForms };
 
 constexpr std::string_view kItemsKind = "items";
@@ -144,11 +144,13 @@ Bytes SampleCodec::encode(const Sample& sample) {
 
   Bytes row;
   const auto flag = [](bool set, Flag bit) { return set ? std::uint64_t{bit} : 0; };
-  put_number(row, flag(sample.measured, kMeasured) + flag(sample.aligned, kAligned) + flag(previous_.empty(), kAfresh));
+  put_number(row, flag(sample.measured, kMeasured) + flag(sample.aligned, kAligned) + flag(sample.reviewed, kReviewed) +
+                      flag(previous_.empty(), kAfresh));
   previous_.resize(kTimes + channels_.size());
   put_number(row, sample.phase);
   put_number(row, change_to(steps(sample.end_seconds, kMicrosecond), previous_[0]));
   put_number(row, change_to(steps(sample.seconds, kMicrosecond), previous_[1]));
+  while (!levels.empty() && !levels.back()) levels.pop_back();
   for (std::size_t i = 0; i < levels.size(); ++i) {
     put_level(row, levels[i], sample.seconds, channels_[i].resolution, previous_[kTimes + i]);
   }
@@ -160,6 +162,7 @@ Sample SampleCodec::decode(std::string_view bytes) {
   if ((flags & kAfresh) != 0) previous_.assign(kTimes + channels_.size(), 0);
   if (previous_.empty()) refuse_row();
   Sample sample{.phase = take_number(bytes), .measured = (flags & kMeasured) != 0, .aligned = (flags & kAligned) != 0};
+  sample.reviewed = (flags & kReviewed) != 0;
   sample.end_seconds = apply_change(take_number(bytes), previous_[0]) * kMicrosecond;
   sample.seconds = apply_change(take_number(bytes), previous_[1]) * kMicrosecond;
   for (std::size_t i = 0; i < channels_.size() && !bytes.empty(); ++i) {

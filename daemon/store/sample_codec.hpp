@@ -1,8 +1,8 @@
 #pragma once
 
-// A stored sample is a row of LEB128 numbers, the signed ones in zigzag form: flags (1 measured, 2 aligned, 4 afresh),
-// phase, end and length in microseconds, then an entry for each of the run's channels, in multiples of the channel's
-// resolution. An entry begins with 4 x its mean + its form:
+// A stored sample is a row of LEB128 numbers, the signed ones in zigzag form: flags (1 measured, 2 aligned, 4 afresh,
+// 8 reviewed), phase, end and length in microseconds, then an entry for each of the run's channels up to the last that
+// is known, in multiples of the channel's resolution. An entry begins with 4 x its mean + its form:
 //
 //   0  absent
 //   1  constant, or a total of work or of items

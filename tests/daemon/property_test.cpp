@@ -8,7 +8,7 @@
 
 #include "daemon/analysis/judge/checks.hpp"
 #include "daemon/analysis/judge/conclusion.hpp"
-#include "daemon/analysis/measure/phase_meter.hpp"
+#include "daemon/analysis/measure/analysis.hpp"
 #include "daemon/sampling/recording.hpp"
 #include "daemon/store/sample_codec.hpp"
 
@@ -58,9 +58,9 @@ CutRecording cut_at_random(Dice& dice) {
 }
 
 PhaseResult metered(const std::vector<Sample>& samples, const PhaseResult& loads = {}) {
-  PhaseMeter meter;
-  for (const Sample& sample : samples) meter.add(sample, loads);
-  return meter.result(loads);
+  Analysis analysis;
+  for (const Sample& sample : samples) analysis.add(sample, loads);
+  return analysis.result(loads);
 }
 
 TEST(Property, EnergyAddsUpAcrossWindows) {
@@ -137,7 +137,7 @@ PhaseResult phase_with_blind_stretch(Dice& dice, double least_share, Blind blind
   return metered(samples, loads);
 }
 
-TEST(PhaseMeter, ReadingsAfterTheLastProductCountAsExtremesButNotInMeans) {
+TEST(Analysis, ReadingsAfterTheLastProductCountAsExtremesButNotInMeans) {
   const auto sample = [](double end_seconds, bool aligned, double celsius, double amperes, double volts) {
     Sample made{.end_seconds = end_seconds, .seconds = 1, .measured = true, .aligned = aligned};
     made.zone_celsius["gpu"] = Level::steady(celsius, 1);

@@ -57,6 +57,16 @@ void add_board_evidence(std::vector<std::string>& evidence, Limiter cause, const
   if (window.fan_rpm && window.fan_rpm.max == 0) evidence.emplace_back("the fan stood still");
 }
 
+std::optional<std::string> sign_of_supply_limit(Limiter cause, const Sample& window) {
+  if (const double events = window.under_voltage_events.rise(); cause == kUnderVoltage && events > 0)
+    return fmt::format("{:.0f} under-voltage alarms were raised", events);
+  if (const double events = window.over_current_events.rise(); cause == kOverCurrent && events > 0)
+    return fmt::format("{:.0f} over-current alarms were raised in {:.0f} s", events, window.seconds);
+  std::vector<std::string> readings;
+  add_board_evidence(readings, cause, window);
+  return readings.empty() ? std::nullopt : std::optional(readings.front());
+}
+
 std::vector<BoardLimit> diagnose_board(const Sample& window, const Conditions& conditions) {
   // Where the cost is unknown: an event costs up to 2.5 ms, so fewer than this stay within the clock's tolerance.
   constexpr double kHarmlessEventsPerSecond = 10;
@@ -77,14 +87,13 @@ std::vector<BoardLimit> diagnose_board(const Sample& window, const Conditions& c
   };
   // Where an alarm cannot be read, the voltage or the current stands in for it.
   if (!window.under_voltage_events) add(kUnderVoltage);
-  if (const double events = window.under_voltage_events.rise(); events > 0)
-    add(kUnderVoltage, {fmt::format("{:.0f} under-voltage alarms were raised", events)});
+  if (window.under_voltage_events.rise() > 0)
+    add(kUnderVoltage, {sign_of_supply_limit(kUnderVoltage, window).value_or("")});
   if (!window.over_current_events) add(kOverCurrent);
   const Throttle& over_current = throttling[kOverCurrent];
-  if (const double events = window.over_current_events.rise();
-      over_current.active ||
-      (!over_current.lost_ratio && events > kHarmlessEventsPerSecond * std::max(window.seconds, kBlockSeconds)))
-    add(kOverCurrent, {fmt::format("{:.0f} over-current alarms were raised in {:.0f} s", events, window.seconds)});
+  const double harmless_events = kHarmlessEventsPerSecond * std::max(window.seconds, kBlockSeconds);
+  if (over_current.active || (!over_current.lost_ratio && window.over_current_events.rise() > harmless_events))
+    add(kOverCurrent, {sign_of_supply_limit(kOverCurrent, window).value_or("")});
   add(kPowerCap);
   add(kThermal);
 

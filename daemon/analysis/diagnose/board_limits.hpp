@@ -18,6 +18,9 @@ std::vector<BoardLimit> diagnose_board(const Sample& window, const Conditions& c
 // Adds what the readings say of one cause, apart from its alarms, whether or not it cost anything.
 void add_board_evidence(std::vector<std::string>& evidence, Limiter cause, const Sample& window);
 
+// The alarms of under-voltage or over-current in `window`, or else the reading that stands in for them, in words.
+std::optional<std::string> sign_of_supply_limit(Limiter cause, const Sample& window);
+
 // Why the driver itself reports a clock under the cap.
 Limiter cause_of_low_clock(const Sample& block, double cap_hertz);
 // Why fewer cycles were counted than the driver reports, apart from those that over-current events explain.

@@ -167,20 +167,6 @@ std::string describe_loss(std::optional<double> lost_ratio, std::optional<LossSo
   return fmt::format("an estimated {:.1f} % of the time, from {}", *lost_ratio * 100, basis);
 }
 
-// A sample begins at the count with which the last one ended, so a lower count in it is a reset.
-void RisingCounts::correct_level(Level& level, Count& count) {
-  if (!level) return;
-  const double rise = level.min < std::exchange(count.read, level.max) ? 0 : level.rise();
-  level = {level.seconds, count.total + rise / 2, count.total, count.total + rise};
-  count.total += rise;
-}
-
-void RisingCounts::correct(Sample& sample) {
-  correct_level(sample.over_current_events, over_current_);
-  correct_level(sample.under_voltage_events, under_voltage_);
-  for (auto& [alarm, level] : sample.alarm_events) correct_level(level, alarms_[alarm]);
-}
-
 void ThrottleWatch::add(const Sample& sample, Conditions conditions) {
   // The window contains five batches of events, give or take one. A cause that is active stays so down to this share.
   constexpr double kWindowSeconds = 10;

@@ -30,24 +30,6 @@ std::optional<Throttle> estimate_governor(const Sample& window);
 // "an estimated 15.0 % of the time, from the published cost of an event". Empty if the loss is unknown.
 std::string describe_loss(std::optional<double> lost_ratio, std::optional<LossSource> source);
 
-// Rewrites the alarms' counts in consecutive samples, so that a counter that resets, or vanishes and comes back, adds
-// no events to a window.
-class RisingCounts {
- public:
-  void correct(Sample& sample);
-
- private:
-  struct Count {
-    double read = 0;
-    double total = 0;
-  };
-  static void correct_level(Level& level, Count& count);
-
-  Count over_current_;
-  Count under_voltage_;
-  std::map<std::string, Count> alarms_;
-};
-
 // The throttling of the last few seconds, from consecutive samples. Each `lost_seconds` adds up all of them.
 class ThrottleWatch {
  public:

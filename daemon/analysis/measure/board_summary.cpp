@@ -99,4 +99,8 @@ Conditions conditions_of(const Board& board) {
   return conditions;
 }
 
+PhaseResult describe_phase(const std::string& name, const Board& board, std::optional<double> user_budget_watts) {
+  return {.name = name, .budget = main_budget(board, user_budget_watts), .conditions = conditions_of(board)};
+}
+
 }  // namespace jetwatt

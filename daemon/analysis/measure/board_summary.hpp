@@ -13,5 +13,7 @@ RunResult begin_result(RunKind kind, const std::string& plan, const Board& board
 
 // The part of a phase's conditions that the board tells.
 Conditions conditions_of(const Board& board);
+// A phase without loads, on the board as it is.
+PhaseResult describe_phase(const std::string& name, const Board& board, std::optional<double> user_budget_watts);
 
 }  // namespace jetwatt

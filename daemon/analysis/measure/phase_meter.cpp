@@ -1,12 +1,11 @@
 #include "daemon/analysis/measure/phase_meter.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "daemon/analysis/diagnose/limiter.hpp"
+#include "daemon/analysis/diagnose/throttling.hpp"
 #include "daemon/analysis/measure/item_cost.hpp"
 #include "daemon/analysis/measure/peak.hpp"
 #include "daemon/analysis/measure/sensor_review.hpp"
@@ -27,26 +26,16 @@ std::map<std::string, Statistic> statistics(const std::map<std::string, Level>& 
   return result;
 }
 
-void widen(Statistic& statistic, const Level& level) {
-  if (!level || !statistic.min || !statistic.max) return;
-  statistic.min = std::min(*statistic.min, level.min);
-  statistic.max = std::max(*statistic.max, level.max);
-}
-
-void widen(std::map<std::string, Statistic>& statistics, const LevelsByName& levels) {
-  for (auto& [name, statistic] : statistics) {
-    if (const auto level = levels.find(name); level != levels.end()) widen(statistic, level->second);
-  }
-}
-
 // A phase that is cut off in mid-product has readings after its window, such as the one that tripped the guard.
-void include_extremes(PhaseResult& phase, const Sample& after_window) {
-  widen(phase.module_power_watts, after_window.module_watts);
-  widen(phase.rails, after_window.rail_watts);
-  widen(phase.temperature_celsius, after_window.zone_celsius);
-  widen(phase.input_volts, after_window.input_volts);
-  widen(phase.input_amperes, after_window.input_amperes);
-  widen(phase.current_limit_ratio, after_window.current_ratio);
+Sample with_extremes(Sample window, const Sample& after_window) {
+  for (const Channel& channel : kChannels) {
+    channel.for_each(after_window, [&](const std::string& label, const Level& after) {
+      Level& level = channel.in(window, label);
+      level.min = std::min(level.min, after.min);
+      level.max = std::max(level.max, after.max);
+    });
+  }
+  return window;
 }
 
 void derive_from_set_up(WorkloadResult& workload) {
@@ -95,7 +84,7 @@ void measure_figures(PhaseResult& phase, const Sample& window) {
   phase.input_amperes = statistic(window.input_amperes, window.seconds);
   phase.current_limit_ratio = statistic(window.current_ratio, window.seconds);
   const Level& watts = window.module_watts;
-  if (watts) phase.module_energy_joules = watts.mean * watts.seconds;
+  phase.module_energy_joules = watts ? std::optional(watts.mean * watts.seconds) : std::nullopt;
   if (phase.budget) {
     if (window.budget_watts.mean > 0) phase.budget->watts = window.budget_watts.mean;
     phase.budget->ratio =
@@ -109,6 +98,7 @@ void measure_figures(PhaseResult& phase, const Sample& window) {
   for (std::size_t i = 0; i < phase.workloads.size() && i < window.work.size(); ++i) {
     auto& workload = phase.workloads[i];
     measure_work(workload, window.work[i]);
+    workload.ops_per_joule.reset();
     if (powered && workload.ops_per_second) workload.ops_per_joule = *workload.ops_per_second / watts.mean;
     workload.gap = gap_of(workload, phase.conditions);
     add_up(phase, workload);
@@ -132,49 +122,21 @@ void name_limiters(PhaseResult& phase, const Sample& window, const std::vector<L
   if (!phase.workloads.empty()) phase.limiter = phase.workloads.front().limiter;
 }
 
-// No throttling is known only where something could have shown it. Throttling that was seen always counts.
-void measure_throttling(PhaseResult& phase, const Sample& window, const std::vector<LostTime>& lost_times,
-                        const UncountedThrottling& uncounted) {
+// Counted cycles can show more throttling than the samples' findings do.
+void measure_throttling(PhaseResult& phase, const Sample& window, const std::vector<LostTime>& lost_times) {
   auto& causes = phase.throttled_seconds_by_cause;
   causes.clear();
-  double seconds = window.thermally_throttled.mean * window.thermally_throttled.seconds;
-  if (seconds > 0) causes[name(Limiter::kThermal)] = seconds;
+  for (const auto& [cause, found] : window.throttled_by) causes[cause] = found.seconds;
+  phase.throttled_source.reset();
+  for (const auto& [cause, throttle] : estimate_throttling(window, phase.conditions)) {
+    if (throttle.events_per_second && causes.contains(name(cause))) phase.throttled_source = throttle.source;
+  }
+  double seconds = window.throttled.seconds;
   for (const auto& lost : lost_times) {
     seconds = std::max(seconds, lost.throttled_seconds());
     for (const auto& [cause, part] : lost.throttles()) causes[name(cause)] = std::max(causes[name(cause)], part);
   }
-  seconds = std::max(seconds, uncounted.seconds);
-  for (const auto& [cause, part] : uncounted.seconds_by_cause)
-    causes[name(cause)] = std::max(causes[name(cause)], part);
-  phase.throttled_source = uncounted.source;
-  const bool watched = statistic(window.thermally_throttled, window.seconds).coverage >= kLeastCheckedCoverage;
-  if (!watched && seconds > 0 && !phase.doubts.throttling)
-    phase.doubts.throttling = "thermal throttling could not be read for much of the time";
-  phase.throttled_seconds =
-      seconds > 0 || (watched && !phase.doubts.throttling) ? std::optional(seconds) : std::nullopt;
-}
-
-// Says why a quantity was not known for most of the phase, unless it simply has no sensor.
-void doubt_readings(PhaseResult& phase, const Sample& impossible) {
-  const auto worst = [](const Level& level, bool (*possible)(double)) {
-    return possible(level.min) ? level.max : level.min;
-  };
-  if (impossible.input_volts && phase.input_volts.coverage < kLeastCheckedCoverage) {
-    phase.doubts.voltage =
-        fmt::format("the input voltage read an impossible {:.2f} V", worst(impossible.input_volts, possible_volts));
-  }
-  if (const Statistic& power = phase.module_power_watts; power.coverage < kLeastCheckedCoverage) {
-    if (impossible.module_watts) {
-      phase.doubts.power = phase.doubts.voltage.value_or(
-          fmt::format("the module's power read an impossible {:.1f} W", impossible.module_watts.min));
-      if (power.coverage < kLeastCoverage) phase.module_energy_joules.reset();
-    } else if (power.mean) {
-      phase.doubts.power = fmt::format("the module's power was read only {:.0f} % of the time", power.coverage * 100);
-    }
-  }
-  if (phase.all_zones().coverage >= kLeastCheckedCoverage || impossible.zone_celsius.empty()) return;
-  const auto& [zone, level] = *impossible.zone_celsius.begin();
-  phase.doubts.temperature = fmt::format("zone {} read an impossible {:.1f} °C", zone, worst(level, possible_celsius));
+  phase.throttled_seconds = seconds;
 }
 
 }  // namespace
@@ -188,35 +150,9 @@ void measure(PhaseResult& phase, const Sample& window) {
   name_limiters(phase, possible, lost_times);
 }
 
-void UncountedThrottling::add(const Sample& block, const Conditions& conditions) {
-  if (std::any_of(block.work.begin(), block.work.end(), [](const Work& work) { return work.cycles > 0; })) return;
-  bool throttled = false;
-  for (const auto& limit : diagnose_board(block, conditions)) {
-    if (limit.cause != Limiter::kUnderVoltage && limit.cause != Limiter::kOverCurrent) continue;
-    if (limit.lost_ratio) {
-      throttled = true;
-      seconds_by_cause[limit.cause] += block.seconds;
-      source = limit.source;
-    } else if (!doubt) {
-      doubt = limit.evidence.front() + ", and no cycles were counted to show what that cost";
-    }
-  }
-  if (throttled) seconds += block.seconds;
-}
-
-void PhaseMeter::add(const Sample& sample, const PhaseResult& phase) {
-  const auto rest = without_impossible(sample);
-  add_possible(rest ? *rest : sample, phase);
-  if (!rest || !sample.measured) return;
-  if (rest->module_watts.seconds < sample.module_watts.seconds) impossible_.module_watts.merge(sample.module_watts);
-  if (rest->input_volts.seconds < sample.input_volts.seconds) impossible_.input_volts.merge(sample.input_volts);
-  for (const auto& [zone, level] : sample.zone_celsius) {
-    if (!rest->zone_celsius.contains(zone)) impossible_.zone_celsius[zone].merge(level);
-  }
-}
-
-void PhaseMeter::add_possible(Sample sample, const PhaseResult& phase) {
-  counts_.correct(sample);
+void PhaseMeter::add(const Sample& as_read, const PhaseResult& phase) {
+  const auto rest = without_impossible(as_read);
+  const Sample& sample = rest ? *rest : as_read;
   everything_.merge(sample);
   if (!sample.measured) {
     lost_times_.resize(std::max(lost_times_.size(), std::min(sample.work.size(), phase.workloads.size())));
@@ -235,8 +171,14 @@ void PhaseMeter::add_possible(Sample sample, const PhaseResult& phase) {
   unaligned_ = {};
   if (block_.seconds < kBlockSeconds) return;
   attribute_block(lost_times_, phase, full_block_);
-  uncounted_.add(full_block_, phase.conditions);
   full_block_ = std::exchange(block_, {});
+}
+
+Sample PhaseMeter::readings() const {
+  if (window_.seconds <= 0) return everything_;
+  Sample measured = window_;
+  measured.merge(unaligned_);
+  return measured;
 }
 
 PhaseResult PhaseMeter::result(PhaseResult phase) const {
@@ -250,26 +192,18 @@ PhaseResult PhaseMeter::result(PhaseResult phase) const {
   Sample last_block = full_block_;
   last_block.merge(block_);
   attribute_block(lost_times, phase, last_block);
-  measure_figures(phase, window);
-  include_extremes(phase, unaligned_);
+  measure_figures(phase, with_extremes(window, unaligned_));
   name_limiters(phase, window, lost_times);
-  phase.doubts = {.load = phase.doubts.load};
-  doubt_readings(phase, impossible_);
-  auto uncounted = uncounted_;
-  uncounted.add(last_block, phase.conditions);
-  if (uncounted.doubt) {
-    UncountedThrottling whole;
-    whole.add(window, phase.conditions);
-    phase.doubts.throttling = whole.doubt ? whole.doubt : uncounted.doubt;
-  }
-  measure_throttling(phase, window, lost_times, uncounted);
+  measure_throttling(phase, window, lost_times);
   phase.event_cost = event_cost_.result(phase);
   if (!phase.conditions.paced) phase.sag_ratio = sag_.sag_ratio();
   if (const auto products = sag_.last_iterations_per_second();
       products && !phase.workloads.empty() && phase.workloads.front().ops_per_second) {
     phase.last_ops_per_second = *products * phase.workloads.front().product_operations;
   }
-  phase.thermal = trace_.result(phase.conditions);
+  if (!phase.thermal || !phase.thermal->plateau) phase.thermal = trace_.result(phase.conditions);
+  if (auto& thermal = phase.thermal; thermal && thermal->refusal && phase.ended_early && !thermal->seconds_to_throttle)
+    thermal->refusal = "the run ended during the phase";
   if (phase.hold) phase.hold->in_band_ratio = band_.in_band_ratio();
   return phase;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "daemon/analysis/diagnose/limiter.hpp"
-#include "daemon/analysis/diagnose/throttling.hpp"
 #include "daemon/analysis/measure/event_cost_meter.hpp"
 #include "daemon/analysis/measure/steadiness.hpp"
 #include "daemon/analysis/measure/thermal.hpp"
@@ -16,28 +15,17 @@ constexpr double kLeastCoverage = 0.5;
 // Fills in the figures and the limiter of `phase`, which describes the loads, from one short window.
 void measure(PhaseResult& phase, const Sample& window);
 
-// The supply's throttles show only in counted cycles. Without those, the cost of their events stands in.
-struct UncountedThrottling {
-  double seconds = 0;  // The length of the blocks in which they throttled.
-  Losses seconds_by_cause;
-  std::optional<LossSource> source;
-  std::optional<std::string> doubt;  // Why they may have throttled at other times.
-
-  void add(const Sample& block, const Conditions& conditions);
-};
-
-// Turns a phase's samples, live or stored, into its result in constant memory.
+// The part of Analysis that turns a phase's reviewed samples into its figures, in constant memory.
 class PhaseMeter {
  public:
   // In both, `phase` describes the loads.
   void add(const Sample& sample, const PhaseResult& phase);
   PhaseResult result(PhaseResult phase) const;
   const ThermalTrace& trace() const { return trace_; }
+  // The measured samples merged, or all of them if the phase ended before its window began.
+  Sample readings() const;
 
  private:
-  void add_possible(Sample sample, const PhaseResult& phase);
-
-  Sample impossible_;  // The levels, as they were read, that were left out of the window.
   Sample everything_;
   Sample window_;     // The measured samples up to the last iteration's end.
   Sample unaligned_;  // Those after it.
@@ -46,8 +34,6 @@ class PhaseMeter {
   Sample full_block_;
   Sample block_;
   std::vector<LostTime> lost_times_;  // One for each load.
-  RisingCounts counts_;
-  UncountedThrottling uncounted_;
   EventCostMeter event_cost_;
   HoldBand band_;
   SagMeter sag_;

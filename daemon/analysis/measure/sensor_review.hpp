@@ -5,23 +5,19 @@
 #include <set>
 #include <string>
 
-#include "daemon/model/board.hpp"
 #include "daemon/model/result.hpp"
 #include "daemon/model/sample.hpp"
 
 namespace jetwatt {
 
-// Finds sensors that vanished, froze or contradict each other. That takes the whole run: a zone that was lost in one
+// Finds the sensors that vanished, froze or read the impossible. That takes the whole run: a zone that was lost in one
 // phase is still missing in the next.
 class SensorReview {
  public:
-  void begin_phase();
-  // `phase` describes the loads.
-  void add(const Sample& sample, const PhaseResult& phase, const Board& board);
-  // Whether the latest sample lacks a zone that may be the hottest.
-  bool hottest_zone_missing() const { return missing_now_; }
-  // Adds the doubts about the current phase, and withdraws the figures that they spoil.
-  void review(PhaseResult& phase, const Board& board) const;
+  // Adds its findings to the sample. `phase` describes the loads.
+  void review(Sample& sample, const PhaseResult& phase);
+
+  bool simulated = false;
 
  private:
   // The time since a reading last changed, and what should have changed it meanwhile.
@@ -45,19 +41,10 @@ class SensorReview {
 
   std::set<std::string> missing_zones(const Sample& sample, const PhaseResult& phase) const;
   void follow_zones(const Sample& sample, const PhaseResult& phase);
-  void find_frozen(const Sample& sample, const PhaseResult& phase, const Board& board);
-  std::optional<std::string> temperature_doubt(const PhaseResult& phase) const;
+  void find_frozen(Sample& sample, const Sample& possible, const PhaseResult& phase) const;
 
   std::map<std::string, Zone> zones_;
   Unchanged power_;
-  bool missing_now_ = false;
-
-  // Of the current phase.
-  std::set<std::string> missing_;
-  double missing_seconds_ = 0;
-  std::optional<std::string> frozen_zone_;
-  std::optional<std::string> frozen_power_;
-  Level alarm_counts_;
 };
 
 // A reading that no running board can give is stored as read, but no figure rests on it.

@@ -32,6 +32,7 @@ std::vector<std::pair<std::string, std::string>> SampleTable::fields(const Sampl
     all.emplace_back(name + "_max", number(bool(level), level.max));
   };
   const auto add_channel = [&](const Channel& channel) {
+    if (channel.internal) return;
     channel.for_each(whole_, [&](const std::string& label, const Level&) {
       if (channel.level != nullptr) return add(std::string(channel.name), sample.*channel.level);
       const LevelsByName& levels = sample.*channel.levels;

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "daemon/analysis/measure/board_summary.hpp"
-#include "daemon/model/run_json.hpp"
 
 namespace jetwatt {
 namespace {
@@ -23,49 +22,42 @@ FlightRecorder::FlightRecorder(const config::Config& config)
       episodes_(config.run.guard),
       early_commits_left_(kMostEarlyCommits) {}
 
-void FlightRecorder::describe(const Board& board, const BoardTime& now) {
-  Segment& segment = batch_.segment;
-  const double boot_timestamp = now.timestamp_seconds - now.uptime_seconds;
-  if (std::abs(boot_timestamp - segment.boot_timestamp_seconds) > 0.5) segment.boot_timestamp_seconds = boot_timestamp;
-  segment.end_seconds = now.uptime_seconds;
-  // A source that is down for a moment changes nothing.
-  const bool changed = (board.mode && board.mode->name != described_.power_mode) ||
-                       (board.clocks_pinned && board.clocks_pinned != described_.clocks_pinned) ||
-                       (board.fan && !board.fan->profile.empty() && board.fan->profile != described_.fan_profile) ||
-                       (board.power && described_.module_rails.empty() && !board.power->module_rails.empty());
-  if (!changed && !segment.description.empty()) return;
-  RunResult run = begin_result(RunKind::kRecording, "recording", board, 0);
-  PhaseResult& phase = run.phases.emplace_back();
-  phase.name = "recording";
-  phase.budget = main_budget(board, budget_watts_);
-  phase.conditions = conditions_of(board);
-  described_ = run.board;
-  segment.description = run_json(run);
+void FlightRecorder::add_to_tier(std::size_t tier, const Sample& finer) {
+  if (tier == kTierSeconds.size()) return;
+  Sample& open = open_[tier];
+  // A coarse sample never spans a suspension or a change of setting.
+  const bool gap = finer.end_seconds - finer.seconds > open.end_seconds + 1;
+  if (open.seconds > 0 && (gap || finer.phase != open.phase)) close_sample(tier);
+  open.merge(finer);
+  if (open.seconds >= kTierSeconds[tier] - 0.5) close_sample(tier);
 }
 
-void FlightRecorder::add_to_tier(std::size_t tier, const Sample& sample) {
-  batch_.samples[tier].push_back(sample);
-  if (++tier == kTierSeconds.size()) return;
-  Sample& open = open_[tier];
-  // A coarse sample never spans a suspension.
-  const bool gap = open.seconds > 0 && sample.end_seconds - sample.seconds > open.end_seconds + 1;
-  if (gap) add_to_tier(tier, std::exchange(open, {}));
-  open.merge(sample);
-  if (open.seconds >= kTierSeconds[tier] - 0.5) add_to_tier(tier, std::exchange(open, {}));
+void FlightRecorder::close_sample(std::size_t tier) {
+  add_to_tier(tier + 1, batch_.samples[tier].emplace_back(std::exchange(open_[tier], {})));
 }
 
 void FlightRecorder::add(Sample sample, const Board& board, const Throttling& throttling, const BoardTime& now) {
-  sample.end_seconds = now.uptime_seconds;
-  sample.measured = sample.aligned = true;
-  const bool first = batch_.segment.description.empty();
-  describe(board, now);
+  Segment& segment = batch_.segment;
+  const double boot_timestamp = now.timestamp_seconds - now.uptime_seconds;
+  if (std::abs(boot_timestamp - segment.boot_timestamp_seconds) > 0.5) segment.boot_timestamp_seconds = boot_timestamp;
+  segment.end_seconds = sample.end_seconds = now.uptime_seconds;
+  const bool first = segment.description.empty();
   if (first) {
-    batch_.segment.boot_id = now.boot_id;
-    batch_.segment.start_seconds = now.uptime_seconds - sample.seconds;
-    batch_.segment.first_boot_timestamp_seconds = batch_.segment.boot_timestamp_seconds;
+    segment.boot_id = now.boot_id;
+    segment.start_seconds = now.uptime_seconds - sample.seconds;
+    segment.first_boot_timestamp_seconds = segment.boot_timestamp_seconds;
     writer_.begin(board);
   }
-  add_to_tier(0, sample);
+  const PhaseResult phase = describe_phase("recording", board, budget_watts_);
+  if (settings_.update(board, phase)) segment.description = settings_.description();
+  sample.phase = settings_.current();
+  sample.measured = sample.aligned = true;
+  review_.review(sample, phase);
+  batch_.samples[0].push_back(sample);
+  // Once merged, an impossible reading could not be told from the sound ones around it.
+  const auto rest = without_impossible(sample);
+  add_to_tier(1, rest ? *rest : sample);
+
   using enum EpisodeFinder::Danger;
   const auto danger = episodes_.add(sample, board, throttling);
   early_commits_left_ = std::min(early_commits_left_ + kEarlyCommitsPerSecond * sample.seconds, kMostEarlyCommits);

@@ -1,9 +1,11 @@
 #pragma once
 
+#include "daemon/analysis/measure/sample_review.hpp"
 #include "daemon/config/config.hpp"
 #include "daemon/store/recorder/episodes.hpp"
 #include "daemon/store/recorder/recorder_reader.hpp"
 #include "daemon/store/recorder/recorder_writer.hpp"
+#include "daemon/store/recorder/segment_settings.hpp"
 
 namespace jetwatt {
 
@@ -27,15 +29,17 @@ class FlightRecorder {
   std::optional<RecorderBatch> uncommitted() const;
 
  private:
-  void describe(const Board& board, const BoardTime& now);
-  void add_to_tier(std::size_t tier, const Sample& sample);
+  // Merges a sample of the tier before into this one.
+  void add_to_tier(std::size_t tier, const Sample& finer);
+  void close_sample(std::size_t tier);
 
   std::optional<double> budget_watts_;
   RecorderWriter writer_;
   EpisodeFinder episodes_;
   RecorderBatch batch_;
   std::array<Sample, kTierSeconds.size()> open_;  // The coarse samples that are not complete yet.
-  BoardSummary described_;
+  SegmentSettings settings_;
+  SampleReview review_;
   double committed_at_seconds_ = 0;
   double early_commits_left_;
 };

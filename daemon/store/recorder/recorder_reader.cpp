@@ -6,41 +6,35 @@
 #include <algorithm>
 #include <cmath>
 
-#include "daemon/analysis/measure/phase_meter.hpp"
+#include "daemon/analysis/judge/conclusion.hpp"
+#include "daemon/analysis/measure/analysis.hpp"
 #include "daemon/analysis/run_types.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/model/time.hpp"
+#include "daemon/store/recorder/segment_settings.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {
 namespace {
 
-// Counters begin again at each boot. This carries them on, so that a window's events stay its maximum less its minimum.
-class ContinuedCounts {
- public:
-  void carry_on(Sample& sample, bool new_segment) {
-    if (new_segment) {
-      for (auto& [key, count] : counts_) count.offset.reset();
-    }
-    for (const Channel& channel : kChannels) {
-      if (!channel.is_count) continue;
-      channel.for_each(sample, [&](const std::string& label, const Level& level) {
-        Count& count = counts_.try_emplace({&channel, label}, Count{level.min}).first->second;
-        if (!count.offset) count.offset = count.last - level.min;
-        const double by = *count.offset;
-        count.last = level.max + by;
-        channel.in(sample, label) = {level.seconds, level.mean + by, level.min + by, level.max + by};
-      });
-    }
-  }
-
- private:
-  struct Count {
-    double last = 0;
-    std::optional<double> offset;
+// The latest of the settings in a stretch, less whatever differs between them.
+RunResult common_setting(const std::vector<const RunResult*>& settings) {
+  RunResult run = *settings.back();
+  const auto keep_if_same = [](auto& kept, const auto& other) {
+    if (other && kept != other) kept.reset();
   };
-  std::map<std::pair<const Channel*, std::string>, Count> counts_;
-};
+  for (const RunResult* other : settings) {
+    run.simulated = run.simulated || other->simulated;
+    keep_if_same(run.board.fan_profile, other->board.fan_profile);
+    keep_if_same(run.board.clocks_pinned, other->board.clocks_pinned);
+  }
+  run.phases.at(0).conditions.clocks_pinned = run.board.clocks_pinned;
+  return run;
+}
+
+bool is_simulated(const Segment& segment) {
+  return run_from_json(segment.description).simulated;
+}
 
 }  // namespace
 
@@ -87,11 +81,20 @@ RecorderReader::RecorderReader(const std::string& state_dir, const BoardTime& no
   if (uncommitted_ && (segments_.empty() || segments_.back().start_seconds != uncommitted_->segment.start_seconds)) {
     segments_.push_back(uncommitted_->segment);
   }
+  if (uncommitted_) segments_.back().description = uncommitted_->segment.description;
   for (const Segment& segment : segments_) seen_boot_timestamps_.push_back(segment.boot_timestamp_seconds);
   now_seconds_ = place_in_time(segments_, now);
 }
 
 void RecorderReader::for_each_sample(const Stretch& stretch, double most_samples, const RecorderFile::Visit& visit) {
+  read_samples(stretch, most_samples, [&](Sample& sample, const Segment&) {
+    sample.phase = 0;
+    visit(sample);
+  });
+}
+
+void RecorderReader::read_samples(const Stretch& stretch, double most_samples,
+                                  const std::function<void(Sample&, const Segment&)>& visit) {
   double recorded_seconds = 0;
   for (const Segment& segment : segments_) {
     recorded_seconds +=
@@ -100,15 +103,17 @@ void RecorderReader::for_each_sample(const Stretch& stretch, double most_samples
   }
   std::size_t tier = 0;
   while (tier + 1 < kTierSeconds.size() && recorded_seconds / kTierSeconds[tier] > most_samples) ++tier;
-  ContinuedCounts counts;
+  RisingCounts counts;
   for (const Segment& segment : segments_) {
     const double from = stretch.since_seconds - segment.boot_timestamp_seconds;
     const double to = stretch.until_seconds - segment.boot_timestamp_seconds;
     std::optional<double> reached;
+    counts.skip_gap();
     const auto pass_on = [&](Sample sample) {
-      counts.carry_on(sample, !std::exchange(reached, sample.end_seconds));
+      counts.correct(sample);
+      reached = sample.end_seconds;
       sample.end_seconds -= from;
-      visit(sample);
+      visit(sample, segment);
     };
     if (file_ && segment.id != 0 && from < segment.end_seconds && to > segment.start_seconds) {
       file_->for_each_sample(segment, tier, from, to, pass_on);
@@ -121,25 +126,36 @@ void RecorderReader::for_each_sample(const Stretch& stretch, double most_samples
   }
 }
 
-RunResult RecorderReader::as_run(const Stretch& stretch, const RecorderFile::Visit& visit) {
+RunResult RecorderReader::as_run(const Stretch& stretch, const RecorderFile::Visit& visit, double most_samples) {
   RunResult run{.kind = RunKind::kRecording, .plan = "recording", .phases = {PhaseResult{}}};
   const auto last = std::find_if(segments_.rbegin(), segments_.rend(), [&](const Segment& segment) {
     return segment.boot_timestamp_seconds + segment.start_seconds < stretch.until_seconds;
   });
   if (last != segments_.rend()) run = run_from_json(last->description);
+  Analysis analysis;
+  analysis.begin_phase(run);
+  std::map<const Segment*, std::vector<RunResult>> settings;
+  std::vector<const RunResult*> in_force;  // In order of time.
+  double first_seconds = 0;
+  read_samples(stretch, most_samples, [&](Sample& sample, const Segment& segment) {
+    auto& known = settings[&segment];
+    if (known.empty()) known = SegmentSettings::read(segment.description);
+    // The daemon may have added a setting since the description was read.
+    const RunResult& then = known[std::min(std::exchange(sample.phase, 0), known.size() - 1)];
+    if (in_force.empty()) first_seconds = std::max(sample.end_seconds - sample.seconds, 0.0);
+    if (in_force.empty() || in_force.back() != &then) in_force.push_back(&then);
+    analysis.add(sample, then.phases.at(0));
+    if (visit) visit(sample);
+  });
+  if (!in_force.empty()) run = common_setting(in_force);
   run.start_timestamp_seconds = stretch.since_seconds;
   run.seconds = stretch.until_seconds - stretch.since_seconds;
   PhaseResult& phase = run.phases.at(0);
-  PhaseMeter meter;
-  std::optional<double> first_seconds;
-  for_each_sample(stretch, kSamplesOfAView, [&](const Sample& sample) {
-    if (!first_seconds) first_seconds = std::max(sample.end_seconds - sample.seconds, 0.0);
-    meter.add(sample, phase);
-    if (visit) visit(sample);
-  });
-  phase = meter.result(phase);
-  phase.start_seconds = first_seconds.value_or(0);
+  phase = analysis.result(phase);
+  phase.start_seconds = first_seconds;
   phase.thermal.reset();  // A projection needs a steady load.
+  analysis.name_power_mode(run);
+  add_phase_notes(run);
   if (phase.seconds < 0.98 * run.seconds - 10) {
     run.notes.emplace_back(
         "stretch_incomplete",
@@ -178,6 +194,7 @@ double RecorderReader::start_of(const RunResult& run) const {
 std::vector<Event> RecorderReader::events(const Stretch& stretch, const std::vector<RunResult>& runs,
                                           std::size_t most) {
   constexpr double kStaleSeconds = 20;
+  const bool real_now = !simulated();
   std::vector<Event> all;
   for (auto segment = segments_.rbegin(); segment != segments_.rend() && all.size() < most; ++segment) {
     const double boot = segment->boot_timestamp_seconds;
@@ -196,14 +213,16 @@ std::vector<Event> RecorderReader::events(const Stretch& stretch, const std::vec
       }
     }
     const bool running = last && !segment->stopped && now_seconds_ < boot + segment->end_seconds + kStaleSeconds;
+    const bool simulated_then = !found.empty() && is_simulated(*segment);
     for (Event& event : found) {
       event.ongoing = event.ongoing && running;
       event.end_seconds += boot;
       event.start_seconds += boot;
       // A restart begins with the last sample of the boot before.
-      if (const auto before = std::next(segment); event.kind == EventKind::kRestart && before != segments_.rend()) {
-        event.start_seconds = before->boot_timestamp_seconds + before->end_seconds;
-      }
+      const auto before = std::next(segment);
+      const bool restart = event.kind == EventKind::kRestart && before != segments_.rend();
+      if (restart) event.start_seconds = before->boot_timestamp_seconds + before->end_seconds;
+      if (real_now && (simulated_then || (restart && is_simulated(*before)))) event.detail += " (simulated)";
       all.push_back(std::move(event));
     }
   }
@@ -212,6 +231,7 @@ std::vector<Event> RecorderReader::events(const Stretch& stretch, const std::vec
     std::string detail = fmt::format("run {} ({})", run.id.value_or(0), run.plan);
     if (run.verdict)
       detail += ": " + name(*run.verdict) + (run.reasons.empty() ? "" : ": " + text::join(words_of(run.reasons), "; "));
+    if (real_now && run.simulated) detail += " (simulated)";
     all.push_back({.kind = EventKind::kRun,
                    .start_seconds = start_of(run),
                    .end_seconds = start_of(run) + run.seconds,
@@ -228,7 +248,7 @@ std::vector<Event> RecorderReader::events(const Stretch& stretch, const std::vec
 }
 
 bool RecorderReader::simulated() const {
-  return !segments_.empty() && run_from_json(segments_.back().description).simulated;
+  return !segments_.empty() && is_simulated(segments_.back());
 }
 
 }  // namespace jetwatt

@@ -40,12 +40,17 @@ class RecorderReader {
   // count from the stretch's start.
   void for_each_sample(const Stretch& stretch, double most_samples, const RecorderFile::Visit& visit);
   // The stretch as a run of kind `recording`, with one phase. `visit` sees the samples that it was measured from.
-  RunResult as_run(const Stretch& stretch, const RecorderFile::Visit& visit = nullptr);
+  RunResult as_run(const Stretch& stretch, const RecorderFile::Visit& visit = nullptr,
+                   double most_samples = kSamplesOfAView);
   // The events that touch the stretch, oldest first: the newest `most` of them. Those of runs come from `runs`.
   std::vector<Event> events(const Stretch& stretch, const std::vector<RunResult>& runs, std::size_t most);
+  // Of the latest segment. An event from a simulated board before it says so in its words.
   bool simulated() const;
 
  private:
+  // Here a sample's `phase` is still the number of its setting in the segment.
+  void read_samples(const Stretch& stretch, double most_samples,
+                    const std::function<void(Sample&, const Segment&)>& visit);
   double start_of(const RunResult& run) const;
 
   std::optional<RecorderFile> file_;

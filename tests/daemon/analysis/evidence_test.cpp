@@ -6,7 +6,7 @@
 
 #include "daemon/analysis/judge/checks.hpp"
 #include "daemon/analysis/judge/comparison.hpp"
-#include "daemon/analysis/measure/sensor_review.hpp"
+#include "daemon/analysis/measure/analysis.hpp"
 #include "daemon/analysis/prefixed.hpp"
 #include "daemon/config/plan_file.hpp"
 #include "daemon/report/run_report.hpp"
@@ -150,16 +150,18 @@ TEST(SensorReview, ALargeGpuNeedNotWarmByADegreeForASmallStepOfItsPower) {
   const auto doubt = [](double step_watts) {
     PhaseResult phase;
     phase.budget = Budget{700, BudgetSource::kDriver};
-    SensorReview review;
+    Analysis analysis;
     for (int second = 1; second <= 20; ++second) {
       const double watts = second < 10 ? 120 : 120 + step_watts;
-      Sample sample{
-          .end_seconds = 1.0 * second, .seconds = 1, .measured = true, .module_watts = {1, watts, watts, watts}};
+      Sample sample{.end_seconds = 1.0 * second,
+                    .seconds = 1,
+                    .measured = true,
+                    .aligned = true,
+                    .module_watts = {1, watts, watts, watts}};
       sample.zone_celsius["gpu"] = {1, 40, 40, 40};
-      review.add(sample, phase, {});
+      analysis.add(sample, phase);
     }
-    review.review(phase, {});
-    return phase.doubts.temperature;
+    return analysis.result(phase).doubts.temperature;
   };
   EXPECT_FALSE(doubt(53));
   EXPECT_TRUE(doubt(400));

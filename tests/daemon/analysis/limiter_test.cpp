@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "daemon/analysis/measure/phase_meter.hpp"
+#include "daemon/analysis/measure/analysis.hpp"
 
 namespace jetwatt {
 namespace {
@@ -30,7 +30,7 @@ struct LimiterSoak {
     load.product_operations = shape.operations();
     load.product_bytes = 2 * static_cast<double>(shape.m * shape.k + shape.k * shape.n + shape.m * shape.n);
     const auto steady = [](double value) { return Level{1, value, value, value}; };
-    PhaseMeter meter;
+    Analysis analysis;
     for (int second = 0; second < 7; ++second) {
       Sample sample{.end_seconds = second + 1.0, .seconds = 1, .measured = second > 0, .aligned = true};
       sample.gpu_hertz = steady(reported_hertz);
@@ -41,9 +41,9 @@ struct LimiterSoak {
       sample.over_current_events = sample.alarm_events["oc3"] = {1, events, events, events + events_per_second};
       const double rate = second == 0 ? settling_ops_per_second.value_or(ops_per_second) : ops_per_second;
       sample.work = {{1, rate / shape.operations(), 0, busy_ratio, counted_hertz * busy_ratio, busy_ratio}};
-      meter.add(sample, phase);
+      analysis.add(sample, phase);
     }
-    return meter.result(phase);
+    return analysis.result(phase);
   }
 
   std::string limiter() const { return name(result().limiter.value()); }

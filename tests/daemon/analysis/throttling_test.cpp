@@ -6,8 +6,8 @@
 #include <functional>
 #include <utility>
 
+#include "daemon/analysis/measure/analysis.hpp"
 #include "daemon/analysis/measure/board_summary.hpp"
-#include "daemon/analysis/measure/phase_meter.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/store/measured_costs.hpp"
 
@@ -112,7 +112,7 @@ TEST(ThrottleWatch, ACountThatStartsHighResetsOrVanishesAddsNothing) {
 // Ten minutes of a GEMM that loses 0.8 ms to each event.
 PhaseResult phase_with_events(const std::function<void(int, Sample&)>& change = {}, double growth = 0.3) {
   PhaseResult phase{.workloads = {WorkloadResult{}}, .conditions = half_a_millisecond()};
-  PhaseMeter meter;
+  Analysis analysis;
   double count = 0;
   double unpublished = 0;
   for (int second = 0; second < 600; ++second) {
@@ -122,12 +122,13 @@ PhaseResult phase_with_events(const std::function<void(int, Sample&)>& change = 
     if (second % 2 == 1) count += std::exchange(unpublished, 0);
     Sample sample = alarm_sample("oc3", before, count);
     sample.end_seconds = second + 1;
+    sample.under_voltage_events = level_between(0, 0);
     sample.gpu_hertz = level_between(1e9, 1e9);
     sample.work = {{.seconds = 1, .verified = 100 * (1 - 0.8e-3 * events), .busy_seconds = 1}};
     if (change) change(second, sample);
-    meter.add(sample, phase);
+    analysis.add(sample, phase);
   }
-  return meter.result(phase);
+  return analysis.result(phase);
 }
 
 TEST(EventCost, IsMeasuredFromTheRateAgainstTheEvents) {
@@ -149,7 +150,7 @@ TEST(EventCost, IsRefusedWithoutASoundFit) {
 
 TEST(EventCost, GivesTheTimeThrottledWhereNoCyclesAreCounted) {
   const PhaseResult phase = phase_with_events({}, 0);
-  EXPECT_EQ(phase.throttled_seconds, 600);
+  EXPECT_EQ(phase.throttled_seconds, 599);  // The first batch of events comes in the second sample.
   EXPECT_FALSE(phase.doubts.throttling);
   EXPECT_NEAR(phase.board_limits.at(0).lost_seconds.value(), 30, 1e-6);
   EXPECT_EQ(phase.board_limits.at(0).events_per_second, 100);

@@ -190,9 +190,9 @@ TEST_F(FlightRecording, AlarmsAddUpAcrossBoots) {
   for (const int boot : {0, 1}) {
     RecordedBoard life(settings, {std::to_string(boot), 20, kNoon + 200.0 * boot});
     life.board.overcurrent_events["oc3"] = boot == 0 ? 5000 : 0;
-    life.run(100, 1, [&] { ++life.board.overcurrent_events["oc3"]; });
+    life.run(100, 2, [&] { ++life.board.overcurrent_events["oc3"]; });
   }
-  EXPECT_EQ(whole({"2", 20, kNoon + 400}, {kNoon, kNoon + 400}).over_current_events.rise(), 198);
+  EXPECT_EQ(whole({"2", 20, kNoon + 400}, {kNoon, kNoon + 400}).over_current_events.rise(), 200);
 }
 
 TEST_F(FlightRecording, WhatIsPastItsAgeGoes) {

@@ -1,0 +1,70 @@
+#include "daemon/analysis/measure/run_part.hpp"
+
+#include <algorithm>
+
+#include "daemon/analysis/judge/conclusion.hpp"
+#include "daemon/analysis/measure/analysis.hpp"
+#include "daemon/analysis/run_types.hpp"
+
+namespace jetwatt {
+namespace {
+
+// A stored phase without what was found over the whole of it, and cannot be found again from its samples.
+PhaseResult description_of(PhaseResult phase, const RunResult& whole) {
+  if (is_one_program(whole)) phase.workloads.clear();
+  phase.gpu.reset();
+  phase.thermal.reset();
+  phase.stalled_seconds = 0;
+  return phase;
+}
+
+}  // namespace
+
+bool RunPart::contains(const Sample& sample) const {
+  const double middle = sample.end_seconds - sample.seconds / 2;
+  return middle >= from_seconds && middle < to_seconds;
+}
+
+std::pair<RunResult, std::size_t> RunPart::measure(const RunResult& whole,
+                                                   const std::function<void(const Visit&)>& for_each_sample) const {
+  RunResult part{.id = whole.id,
+                 // The tables of the other kinds that judge the board need the whole run.
+                 .kind = type_of(whole.kind).judges_board ? RunKind::kSoak : whole.kind,
+                 .plan = whole.plan,
+                 .label = whole.label,
+                 .host = whole.host,
+                 .simulated = whole.simulated,
+                 .version = whole.version,
+                 .start_timestamp_seconds = whole.start_timestamp_seconds + from_seconds,
+                 .seconds = std::min(to_seconds, whole.seconds) - from_seconds,
+                 .board = whole.board};
+  Analysis analysis;
+  analysis.begin_phase(whole);
+  std::size_t current = 0;
+  std::optional<std::size_t> first;
+  bool after_iteration = true;
+  const auto close_phase = [&] {
+    part.phases.push_back(analysis.result(description_of(whole.phases[current], whole)));
+  };
+  for_each_sample([&](Sample sample) {
+    if (sample.phase >= whole.phases.size() || (first && !contains(sample))) return;
+    for (; current < sample.phase; ++current) {
+      if (first) close_phase();
+      analysis.begin_phase(whole);
+    }
+    if (!contains(sample)) {
+      after_iteration = sample.aligned;
+      return analysis.pass_over(sample, whole.phases[current]);
+    }
+    // A window under load must begin where an iteration ended.
+    if (!first && !after_iteration) sample.measured = false;
+    if (!first) first = current;
+    analysis.add(sample, whole.phases[current]);
+  });
+  if (first) close_phase();
+  analysis.name_power_mode(part);
+  add_phase_notes(part);
+  return {part, first.value_or(0)};
+}
+
+}  // namespace jetwatt
