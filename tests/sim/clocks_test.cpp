@@ -65,6 +65,22 @@ TEST(Caps, SlowTheLoadsThatUseThatClock) {
   EXPECT_NEAR(ratios({.kind = workloads::LoadKind::kBandwidth}, 1728e6, 1020e6, 2133e6), 2133.0 / 3199, 0.01);
 }
 
+TEST(Caps, EndTheOverCurrentOfAHeavyApplication) {
+  Parameters parameters;
+  add_fault(parameters, Fault::kOverCurrent);
+  parameters.protection.harmless_events_per_second = 0;
+  const auto events_at = [&](double gpu_hertz) {
+    Machine machine(parameters);
+    machine.set_caps({}, gpu_hertz, {});
+    machine.open_application(1, {.cpu_seconds = 0, .gpu_seconds = 0.012, .memory_seconds = 0.010});
+    machine.submit(1, 10'000);
+    machine.step(10);
+    return machine.sense().alarm_events[2];
+  };
+  EXPECT_GT(events_at(1020e6), 300);
+  EXPECT_EQ(events_at(816e6), 0);
+}
+
 TEST(Caps, AreRoundedAndShownAsAMismatchWithTheMode) {
   Machine machine({});
   machine.set_caps(1e9, 700e6, 700e6);

@@ -24,7 +24,15 @@ Descriptor socket_in(const std::filesystem::path& root, int (*attach)(int, const
 Descriptor listen_in(const std::filesystem::path& root) {
   Descriptor listener = socket_in(root, bind);
   if (listen(listener.number(), SOMAXCONN) != 0) throw_errno("cannot listen in " + root.string());
+  std::filesystem::permissions(root / "board.sock", std::filesystem::perms{0666});
   return listener;
+}
+
+bool peer_is_trusted(const Descriptor& link) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  return getsockopt(link.number(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+         (peer.uid == 0 || peer.uid == geteuid());
 }
 
 void send_line(const Descriptor& link, const std::string& line) {

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "tests/sim/link.hpp"
+#include "text/strings.hpp"
 
 namespace jetwatt::sim {
 namespace {
@@ -16,7 +17,10 @@ constexpr double kRefreshSeconds = 0.025;
 }  // namespace
 
 LiveBoard::LiveBoard(const Parameters& parameters, const std::filesystem::path& root)
-    : machine_(parameters, workloads::monotonic_seconds()), tree_(parameters, root), listener_(listen_in(root)) {
+    : machine_(parameters, workloads::monotonic_seconds()),
+      tree_(parameters, root),
+      clocks_(parameters, root, machine_),
+      listener_(listen_in(root)) {
   catch_up();
 }
 
@@ -50,20 +54,45 @@ void LiveBoard::catch_up() {
   for (const Finished& finished : machine_.step(workloads::monotonic_seconds() - machine_.now_seconds())) {
     send_packet(workers_.at(finished.id).link, finished.batch);
   }
-  tree_.show(machine_.sense());
+  clocks_.take_writes();
+  const Sensed sensed = machine_.sense();
+  tree_.show(sensed);
+  clocks_.show(sensed);
 }
 
 bool LiveBoard::admit(Worker& worker) {
-  using namespace workloads;
   const std::string line = receive_line(worker.link);
   if (line.empty()) return false;
-  try {
-    send_line(worker.link, encode(machine_.open(worker.link.number(), std::get<Start>(decode_command(line)).load)));
-    worker.admitted = true;
-  } catch (const LoadError& error) {
-    send_line(worker.link, encode(Failure{error.kind(), error.what()}));
+  const auto fields = text::split(line, '\n');
+  if (fields.size() == 3 && fields[0] == kWriteRequest) {
+    send_packet(worker.link,
+                peer_is_trusted(worker.link) ? clocks_.write(std::string(fields[1]), std::string(fields[2])) : EACCES);
+  } else if (fields.size() == 4 && fields[0] == kApplicationRequest) {
+    const auto seconds = [&](std::size_t field) { return text::parse_number(fields[field]).value_or(-1); };
+    worker.admitted = admit_application(worker, {seconds(1), seconds(2), seconds(3)});
+  } else {
+    worker.admitted = admit_load(worker, line);
   }
   return worker.admitted;
+}
+
+bool LiveBoard::admit_load(const Worker& worker, const std::string& line) {
+  using namespace workloads;
+  try {
+    send_line(worker.link, encode(machine_.open(worker.link.number(), std::get<Start>(decode_command(line)).load)));
+    return true;
+  } catch (const LoadError& error) {
+    send_line(worker.link, encode(Failure{error.kind(), error.what()}));
+  } catch (const std::exception& error) {
+    send_line(worker.link, encode(Failure{FailureKind::kFault, error.what()}));
+  }
+  return false;
+}
+
+bool LiveBoard::admit_application(const Worker& worker, const Frame& frame) {
+  if (frame.is_valid()) machine_.open_application(worker.link.number(), frame);
+  send_packet(worker.link, frame.is_valid() ? 0 : EINVAL);
+  return frame.is_valid();
 }
 
 bool LiveBoard::take_batch(const Worker& worker) {

@@ -4,8 +4,6 @@
 
 #include <cmath>
 
-#include "tests/sim/physics/boards.hpp"
-
 namespace jetwatt::sim {
 namespace {
 
@@ -25,11 +23,7 @@ testing::Board nano_files(const Parameters& parameters, const std::filesystem::p
 testing::Board agx_files(const Parameters& parameters, const std::filesystem::path& root) {
   testing::Board board = testing::agx_orin(root);
   board.mark_simulated();
-  board.put_bytes("var/lib/nvpmodel", "status", fmt::format("pmode:{:04}", modes_of(parameters.module).front().id));
   board.meminfo(64349000, 54687500);
-  board.put(board.gpu, "tpc_pg_mask", 0);
-  board.put(board.gpu, "railgate_enable", 0);
-  board.cpus(12, 12, {2201600, 2201600, 2201600}, 2201600);
   board.put(board.rails, "curr4_crit", std::lround(1000 * parameters.protection.limit_amperes));
   for (const auto& [type, most] :
        {std::pair("pwm-fan", 3), {"hot-surface-alert", 1}, {kThrottleAlert, 1}, {kGpuCooler, 10}}) {
@@ -69,10 +63,14 @@ LiveTree::LiveTree(const Parameters& parameters, const std::filesystem::path& ro
   live(board_.coolers.at(kGpuCooler), "cur_state", [](const Sensed& now) { return now.gpu_clock.cooling_state; });
   live(board_.coolers.at(kThrottleAlert), "cur_state",
        [](const Sensed& now) { return now.gpu_clock.cooling_state > 0 ? 1 : 0; });
+  live(board_.gpu, "load", [](const Sensed& now) { return 1000 * now.gpu_load_ratio; });
+  if (!parameters.heat.has_fan) {
+    board_.remove_fan();
+    return;
+  }
   live(board_.coolers.at("pwm-fan"), "cur_state", [](const Sensed& now) { return 3 * now.fan_ratio; });
   live(board_.fan_pwm, "pwm1", [](const Sensed& now) { return 255 * now.fan_ratio; });
   live(board_.fan_tachometer, "rpm", [](const Sensed& now) { return now.fan_rpm; });
-  live(board_.gpu, "load", [](const Sensed& now) { return 1000 * now.gpu_load_ratio; });
 }
 
 // The kernel counts hundredths of a second: user, nice, system, idle, and six more columns.
@@ -85,6 +83,7 @@ void LiveTree::show_cores(const Sensed& sensed) {
   long all_busy = 0;
   long all_idle = 0;
   for (std::size_t core = 0; core < sensed.core_busy_seconds.size(); ++core) {
+    if (!sensed.core_clocks[core].online) continue;
     const long busy = std::lround(100 * sensed.core_busy_seconds[core]);
     const long idle = std::lround(100 * (sensed.uptime_seconds - sensed.core_busy_seconds[core]));
     cores += fmt::format("cpu{} {}", core, columns(busy, idle));
@@ -97,11 +96,6 @@ void LiveTree::show_cores(const Sensed& sensed) {
 void LiveTree::show(const Sensed& sensed) {
   show_cores(sensed);
   for (Entry& entry : entries_) entry.file.set(entry.value(sensed));
-  // These have too many digits for a LiveFile, and seldom change.
-  if (std::exchange(shown_clock_, sensed.gpu_clock) == sensed.gpu_clock) return;
-  board_.put(board_.gpu_clock, "min_freq", std::llround(shown_clock_.min_hertz));
-  board_.put(board_.gpu_clock, "cur_freq", std::llround(shown_clock_.hertz));
-  board_.put(board_.gpu_clock, "max_freq", std::llround(shown_clock_.max_hertz));
 }
 
 }  // namespace jetwatt::sim

@@ -9,7 +9,8 @@
 
 namespace jetwatt::sim {
 
-// The files of a board that is marked as simulated. They are fit to read after the first `show`.
+// The files of a board that is marked as simulated. They are fit to read after the first `show`. ClockFiles
+// has those of the clocks.
 class LiveTree {
  public:
   LiveTree(const Parameters& parameters, const std::filesystem::path& root);
@@ -28,7 +29,6 @@ class LiveTree {
 
   testing::Board board_;
   std::list<Entry> entries_;
-  GpuClock shown_clock_;
   double cores_due_seconds_ = 0;
 };
 

@@ -109,6 +109,9 @@ struct Board : BoardTree {
   std::string fan_tachometer;                  // rpm.
   std::string overcurrent_counters;            // ocN_event_cnt, or ocN_irq_cnt on Xavier.
   std::map<std::string, std::string> coolers;  // By type: cur_state.
+
+  // Takes away the fan's drive, its tachometer, its cooling device and nvfancontrol's file.
+  void remove_fan();
 };
 
 // JetPack 6.2, MAXN_SUPER, clocks pinned, under GEMM load: 24.4 W in, 11.7 W and 5.8 W on the rails inside it.

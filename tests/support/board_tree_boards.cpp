@@ -1,5 +1,7 @@
 #include "tests/support/board_tree.hpp"
 
+#include <utility>
+
 namespace jetwatt::testing {
 namespace {
 
@@ -29,6 +31,17 @@ void add_fan(Board& board, int pwm, int rpm) {
 }
 
 }  // namespace
+
+void Board::remove_fan() {
+  remove_hwmon(std::exchange(fan_pwm, ""));
+  remove_hwmon(std::exchange(fan_tachometer, ""));
+  std::filesystem::remove(root() / "etc/nvfancontrol.conf");
+  if (const auto cooling = coolers.extract("pwm-fan")) {
+    const std::filesystem::path folder = cooling.mapped();
+    std::filesystem::remove(root() / "sys/class/thermal" / folder.filename());
+    std::filesystem::remove_all(root() / folder);
+  }
+}
 
 Board orin_nano_super(const std::filesystem::path& root, bool simulated) {
   Board board(root);

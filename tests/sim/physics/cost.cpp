@@ -166,14 +166,16 @@ Cost frame_cost(const Parameters& parameters, const Frame& frame) {
   const auto& gpu = parameters.gpu;
   const double bytes = frame.memory_seconds * nano.memory.bytes_per_second;
   const double cpu_seconds = frame.cpu_seconds * nano.cpu.hertz / cpu.hertz;
-  const double computing_seconds = frame.gpu_seconds * nano.gpu.sms * nano.gpu.hertz / (gpu.sms * gpu.hertz);
+  const double kernel_ratio = gpu.kernel_efficiency / nano.gpu.kernel_efficiency;
+  const double computing_seconds =
+      frame.gpu_seconds * nano.gpu.sms * nano.gpu.hertz / (gpu.sms * gpu.hertz * kernel_ratio);
   const double gpu_seconds = std::hypot(computing_seconds, bytes / parameters.memory.bytes_per_second);
 
   Cost cost{.product_seconds = cpu_seconds + gpu_seconds};
   cost.first_core_ratio = cpu_seconds / cost.product_seconds;
   if (gpu_seconds > 0) {
-    cost.activity.add(gpu_activity(gpu, {}, kComputingRatio * computing_seconds / gpu_seconds),
-                      gpu_seconds / cost.product_seconds);
+    const double computing_ratio = std::min(kComputingRatio * kernel_ratio, 1.0) * computing_seconds / gpu_seconds;
+    cost.activity.add(gpu_activity(gpu, {}, computing_ratio), gpu_seconds / cost.product_seconds);
   }
   cost.activity.cpu_watts = cpu.farads_per_core * cpu.volts * cpu.volts * cpu.hertz * cost.first_core_ratio;
   cost.activity.memory_bytes_per_second = bytes / cost.product_seconds;
