@@ -3,6 +3,7 @@
 #include <array>
 #include <stdexcept>
 
+#include "text/json_variant.hpp"
 #include "text/strings.hpp"
 #include "workloads/load_json.hpp"
 
@@ -25,24 +26,10 @@ namespace {
 // In the order of the variants' alternatives.
 constexpr std::array kCommandTypes{"start", "lease", "pace"};
 constexpr std::array kReportTypes{"preparing", "ready", "progress", "failure"};
-static_assert(kCommandTypes.size() == std::variant_size_v<Command>);
-static_assert(kReportTypes.size() == std::variant_size_v<Report>);
 
 template <class Message, class Types>
 std::string encode_as(const Message& message, const Types& types) {
-  Json json = std::visit([](const auto& body) { return Json(body); }, message);
-  json["type"] = types[message.index()];
-  return dump(json) + '\n';
-}
-
-template <class Message, std::size_t Index = 0, class Types>
-Message alternative(const Json& json, const Types& types) {
-  if constexpr (Index == std::variant_size_v<Message>) {
-    throw std::runtime_error("unknown type");
-  } else {
-    if (json.at("type") == types[Index]) return json.get<std::variant_alternative_t<Index, Message>>();
-    return alternative<Message, Index + 1>(json, types);
-  }
+  return dump(variant_json(message, types)) + '\n';
 }
 
 template <class Convert>
@@ -56,7 +43,7 @@ auto decoded(std::string_view line, const Convert& convert) {
 
 template <class Message, class Types>
 Message decode_as(std::string_view line, const Types& types) {
-  return decoded(line, [&](const Json& json) { return alternative<Message>(json, types); });
+  return decoded(line, [&](const Json& json) { return variant_from<Message>(json, types); });
 }
 
 }  // namespace

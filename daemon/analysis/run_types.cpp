@@ -33,7 +33,7 @@ constexpr RunType kRunTypes[] = {
     {.kind = RunKind::kModeSweep, .changes_settings = true, .own_process = true, .has_own_table = true,
      .conclude = [](auto& run, auto&, auto&) { conclude_curve(run); }},
     {.kind = RunKind::kCommandSweep, .work = RunType::kCommand, .changes_settings = true, .own_process = true,
-     .has_own_table = true},
+     .has_own_table = true, .plan_next = warm_up_only_once, .conclude = conclude_command_sweep},
     {.kind = RunKind::kExec, .work = RunType::kCommand, .judges_board = false, .public_phase_name = "command"},
     {.kind = RunKind::kProfile, .work = RunType::kWhateverRuns, .judges_board = false},
     {.kind = RunKind::kImport, .work = RunType::kPastReadings, .judges_board = false, .public_phase_name = "log"},

@@ -25,7 +25,7 @@ struct RunType {
   // If its phase is named after the user's program or file, the live page shows this name instead.
   const char* public_phase_name = nullptr;
 
-  // Called between phases. It may change, add or drop those that have not begun. Returns why the run cannot go on.
+  // Called after each phase. It may change, add or drop those that have not begun. Returns why the run cannot go on.
   std::optional<Note> (*plan_next)(Plan& plan, const RunResult& so_far) = nullptr;
   // Adds the results and checks that are particular to the kind to a run that has ended.
   void (*conclude)(RunResult& run, const Plan& plan, const Board& board) = nullptr;

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "daemon/analysis/explain/command_curve.hpp"
 #include "daemon/analysis/judge/conclusion.hpp"
 #include "daemon/cli/counting.hpp"
 #include "daemon/cli/output.hpp"
@@ -11,7 +10,7 @@
 #include "daemon/os/log.hpp"
 #include "daemon/os/shared_file.hpp"
 #include "daemon/sampling/board_sampler.hpp"
-#include "daemon/settings/mode_switch.hpp"
+#include "daemon/settings/board_settings.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt::cli {
@@ -31,7 +30,7 @@ bool parse_pinned(std::string_view typed) {
 
 // Undoes a sweep that was cut off. False if a run is in the way.
 bool undo_cut_off_sweep(const config::Config& config) {
-  ModeSwitch modes(config);
+  BoardSettings modes(config);
   modes.require_means();
   const auto run_lock = BoardLock::try_take(config.socket, Claim::kRun);
   if (!run_lock) {
@@ -40,16 +39,6 @@ bool undo_cut_off_sweep(const config::Config& config) {
   }
   if (const auto state = modes.recover()) log(Priority::kInfo, "undid a mode sweep: " + *state);
   return true;
-}
-
-SweptCommand swept_command(const Arguments& arguments) {
-  refuse_with(arguments, "a command, which runs to its end in place of jetwatt's own load",
-              {"--device", "--gpu", "--precision", "--size", "--data", "--tune", "--duration"});
-  return {.words = arguments.rest,
-          .account = sudo_caller(),
-          .counts = declared_counts(arguments),
-          .warms_up = !arguments.has("--no-warm-up"),
-          .keeps_output = !arguments.has("--json")};
 }
 
 int restore_mode(const Arguments& arguments) {
@@ -66,19 +55,19 @@ int restore_mode(const Arguments& arguments) {
   return 0;
 }
 
-int sweep_modes(const Arguments& arguments, const std::vector<workloads::Load>& loads, double seconds,
-                const SweptCommand* command = nullptr) {
+int sweep_modes(const Arguments& arguments, const PhasePlan& work, std::optional<ProgramSpec> program = std::nullopt) {
   refuse_undetachable(arguments);
   refuse_with(arguments, "--modes", {"--from", "--to", "--points"});
+  const Items counts = declared_counts(arguments);
   const auto pinned = arguments.get("--clocks", parse_pinned);
   const auto config = arguments.config();
-  ModeSwitch(config).require_means();
+  BoardSettings(config).require_means();
   if (has_saved_mode(config.root) && !undo_cut_off_sweep(config)) return exit_status(Verdict::kSkipped);
   const Board board = read_board(config);
   if (const auto obstacle = mode_sweep_obstacle(board)) throw std::runtime_error(*obstacle);
-  Plan plan = mode_sweep_plan(board, loads, seconds, pinned.value_or(*board.clocks_pinned));
-  if (command != nullptr) plan.name = name(plan.kind = RunKind::kCommandSweep);
-  return execute(arguments, plan, command);
+  Plan plan = mode_sweep_plan(board, work, pinned.value_or(*board.clocks_pinned));
+  plan.program.counts = counts;
+  return execute(arguments, plan, std::move(program));
 }
 
 int sweep_command(const Arguments& arguments) {
@@ -88,13 +77,19 @@ int sweep_command(const Arguments& arguments) {
   if (arguments.has("--restore")) throw InputError("--restore does not go with a command");
   const double rest_seconds =
       arguments.get("--settle", config::within(config::parse_seconds, 0.1, 3600, "s")).value_or(5);
-  const SweptCommand command = swept_command(arguments);
-  return sweep_modes(arguments, {}, rest_seconds, &command);
+  refuse_with(arguments, "a command, which runs to its end in place of jetwatt's own load",
+              {"--device", "--gpu", "--precision", "--size", "--data", "--tune", "--duration"});
+  ProgramSpec program = program_from(arguments);
+  program.role = UserCommand::Role::kRepeated;
+  program.account = sudo_caller();
+  program.keeps_output = !arguments.has("--json");
+  const ProgramWork work{.warms_up = !arguments.has("--no-warm-up")};
+  return sweep_modes(arguments, {.settle_seconds = rest_seconds, .program = work}, program);
 }
 
 int draw_curve(const Arguments& arguments) {
   if (!arguments.rest.empty()) return sweep_command(arguments);
-  for (const char* option : {"--count", "--settle", "--no-warm-up"}) {
+  for (const char* option : {"--count", "--settle", "--no-warm-up", "--counters"}) {
     if (arguments.has(option) || (option == count_option().name && !declared_counts(arguments).empty()))
       throw InputError(fmt::format("{} needs a command, as in `jetwatt curve --modes -- python3 infer.py`", option));
   }
@@ -102,7 +97,7 @@ int draw_curve(const Arguments& arguments) {
   const auto groups = loads_from(arguments);
   if (groups.size() != 1) throw InputError("curve takes one precision and one size: run it once for each");
   const double seconds = arguments.get("--duration", config::parse_seconds).value_or(15);
-  if (arguments.has("--modes")) return sweep_modes(arguments, groups[0], seconds);
+  if (arguments.has("--modes")) return sweep_modes(arguments, {.seconds = seconds, .loads = groups[0]});
   if (arguments.has("--clocks")) throw InputError("--clocks needs --modes");
 
   const CurveRange range{arguments.get("--from", config::parse_hold), arguments.get("--to", config::parse_hold)};
@@ -130,6 +125,7 @@ Command curve_command() {
                        {"--modes", "", "As root, step through the power modes instead, and restore the board"},
                        {"--clocks", "pinned|dynamic", "The clocks in each mode [as they are now]"},
                        count_option(),
+                       counters_option(),
                        {"--settle", "TIME", "With a command: how long the board rests before each run [5s]"},
                        {"--no-warm-up", "", "With a command: leave out its unmeasured first run"},
                        {"--restore", "", "Only undo a --modes sweep that was cut off"},

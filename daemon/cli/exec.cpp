@@ -6,8 +6,6 @@
 
 #include "daemon/cli/counting.hpp"
 #include "daemon/cli/running.hpp"
-#include "daemon/os/log.hpp"
-#include "daemon/service/command_client.hpp"
 #include "daemon/session/log_import.hpp"
 #include "sensors/tegrastats/timing.hpp"
 #include "text/strings.hpp"
@@ -15,7 +13,7 @@
 namespace jetwatt::cli {
 namespace {
 
-CommandPlan declared_work(const Arguments& arguments) {
+ProgramPlan declared_work(const Arguments& arguments) {
   const auto operations = arguments.get("--ops", [](std::string_view typed) {
     if (typed.ends_with("/s")) throw InputError("give the command's total of operations, not a rate");
     return config::within(config::parse_operations, 1, 1e24, "operations")(typed);
@@ -26,54 +24,49 @@ CommandPlan declared_work(const Arguments& arguments) {
   return {.operations = operations,
           .precision = precision,
           .counts = declared_counts(arguments),
-          .idle_watts = arguments.get("--idle", config::parse_watts),
-          .label = label_from(arguments),
-          .ambient_celsius = ambient_from(arguments)};
+          .idle_watts = arguments.get("--idle", config::parse_watts)};
 }
 
-UseCounters use_counters(const Arguments& arguments) {
-  return arguments.get("--counters", parse<UseCounters>).value_or(UseCounters::kAuto);
+Plan one_phase_plan(RunKind kind, const std::string& phase_name, double seconds, const ProgramPlan& program) {
+  // A command with declared counts starts this late, so that the idle power can be read first.
+  constexpr double kRestSeconds = 1.5;
+  const double rest_seconds = program.counts.empty() || program.idle_watts ? 0 : kRestSeconds;
+  const PhasePlan phase{
+      .name = phase_name, .seconds = seconds, .settle_seconds = rest_seconds, .program = ProgramWork{}};
+  return {.kind = kind, .name = name(kind), .phases = {phase}, .program = program};
 }
 
-config::Config config_with_budget(const Arguments& arguments) {
-  auto config = arguments.config();
-  if (arguments.has("--budget")) config.run.budget_watts = arguments.get("--budget", config::parse_watts);
-  return config;
+// The last part of a path, as far as a phase's name can hold it.
+std::string name_after_file(const std::string& path) {
+  std::string shown = text::printable(path.substr(path.rfind('/') + 1));
+  while (shown.size() > kLongestName || text::printable(shown) != shown) shown.pop_back();
+  return shown.empty() ? "command" : shown;
 }
 
 std::vector<Option> program_options(std::vector<Option> own) {
-  own.insert(own.end(),
-             {{"--precision", "NAME", "Of the program's work: fp32, tf32, fp16, bf16, int8 or fp8 [fp16]"},
-              {"--counters", "auto|on|off", "Read the GPU's hardware counters; auto says why if it cannot [auto]"},
-              {"--idle", "WATTS", "The idle power, for the energy of each item above it [as measured]"},
-              {"--budget", "WATTS", "Show power against this budget"},
-              label_option(),
-              ambient_option(),
-              json_option()});
+  own.insert(own.end(), {{"--precision", "NAME", "Of the program's work: fp32, tf32, fp16, bf16, int8 or fp8 [fp16]"},
+                         counters_option(),
+                         {"--idle", "WATTS", "The idle power, for the energy of each item above it [as measured]"},
+                         {"--budget", "WATTS", "Show power against this budget"},
+                         label_option(),
+                         ambient_option(),
+                         json_option()});
   return own;
 }
 
 int profile_board(const Arguments& arguments) {
   const auto seconds = arguments.get("--duration", config::within(config::parse_seconds, 1, kLongestPhaseSeconds, "s"));
-  const auto counters = use_counters(arguments);
-  return conclude(arguments, run_profile(config_with_budget(arguments), Seconds(seconds.value_or(30)),
-                                         declared_work(arguments), counters));
+  const Plan plan = one_phase_plan(RunKind::kProfile, "profile", seconds.value_or(30), declared_work(arguments));
+  return execute(arguments, plan, program_from(arguments));
 }
 
 int exec_program(const Arguments& arguments) {
   if (arguments.rest.empty()) throw InputError("give the command after --, as in `jetwatt exec -- python3 infer.py`");
-  const auto config = config_with_budget(arguments);
-  CommandPlan plan = declared_work(arguments);
-  plan.guarded = arguments.has("--guard");
-  plan.tolerance_ratio = arguments.get("--tolerance", config::parse_percent).value_or(0.05);
-  RunResult run;
-  try {
-    run = run_command(config, arguments.rest, plan, use_counters(arguments));
-  } catch (const CannotStart& error) {
-    log(Priority::kError, error.what());
-    return error.code() == std::errc::no_such_file_or_directory ? 127 : 126;
-  }
-  return conclude(arguments, run);
+  ProgramPlan program = declared_work(arguments);
+  program.guarded = arguments.has("--guard");
+  program.tolerance_ratio = arguments.get("--tolerance", config::parse_percent).value_or(0.05);
+  const Plan plan = one_phase_plan(RunKind::kExec, name_after_file(arguments.rest.front()), 0, program);
+  return execute(arguments, plan, program_from(arguments));
 }
 
 // tegrastats takes its own --interval in milliseconds, and jetwatt takes a bare number as seconds.
@@ -89,9 +82,7 @@ int import_file(const Arguments& arguments) {
   const auto budget_watts = arguments.get("--budget", config::parse_watts);
   const auto config = arguments.config();
   const std::string& path = arguments.values.at("LOG");
-  const std::string name =
-      path == "-" ? "standard input"
-                  : text::printable(std::filesystem::path(path).filename().string().substr(0, kLongestName));
+  const std::string name = path == "-" ? "standard input" : name_after_file(path);
   const LogToImport request{path, name, interval_seconds, budget_watts, label_from(arguments), ambient_from(arguments)};
   RunResult run;
   try {

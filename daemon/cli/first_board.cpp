@@ -12,7 +12,7 @@
 #include "daemon/os/libarchive.hpp"
 #include "daemon/os/log.hpp"
 #include "daemon/report/assumptions_report.hpp"
-#include "daemon/service/local_run.hpp"
+#include "daemon/service/run_client.hpp"
 #include "daemon/store/history/run_reader.hpp"
 #include "daemon/store/run_file.hpp"
 #include "sensors/snapshot.hpp"
@@ -123,12 +123,12 @@ class FirstBoard {
       profile.emplace("profile.json", own_command({"profile", "--duration", half, "--json"}));
       tegrastats.emplace("tegrastats.log", Words{"timeout", half, "tegrastats"});
     };
-    const auto in_daemon = run_in_daemon(config_, plan_, on_progress);
-    trial_.soak = in_daemon ? *in_daemon : run_locally(config_, plan_, std::nullopt, on_progress, nullptr);
+    const RunOutcome outcome = run_plan(config_, plan_, {.on_progress = on_progress});
+    trial_.soak = outcome.result;
     entries_.push_back({"soak.json", indented(run_json(trial_.soak))});
     if (profile) trial_.profile = result_in(keep(*profile, kLongestTool));
     if (tegrastats) keep(*tegrastats, kLongestTool);
-    if (!in_daemon) return;
+    if (!outcome.in_daemon) return;
     const auto unit = gather("unit.txt", {"systemctl", "show", "jetwatt", "--property=ActiveState,DropInPaths"});
     trial_.soaked_in_service = unit.find("ActiveState=active") != std::string::npos;
   }

@@ -21,7 +21,7 @@ namespace {
 constexpr Seconds kFollowPeriod{0.5};
 
 // A process that is ending drops the request, and one that is suspended is late.
-std::optional<Reply> ask_until_answered(const std::string& socket, std::int64_t run_key) {
+Reply ask_until_answered(const std::string& socket, std::int64_t run_key) {
   constexpr int kMostAttempts = 12;
   for (int attempt = 1;; ++attempt) {
     try {
@@ -41,16 +41,16 @@ RunResult stored_result(const config::Config& config, std::int64_t id) {
   }
 }
 
-RunResult follow_to_its_end(config::Config config, const std::string& socket, Reply seen) {
+RunResult follow_to_its_end(config::Config config, const std::string& socket, reply::Progress seen) {
   log(Priority::kInfo,
       fmt::format("following {}; Ctrl-C leaves it running", seen.id ? fmt::format("run {}", *seen.id) : "the run"));
   for (ProgressLine progress;;) {
     progress.show(live_from_json(seen.body));
     std::this_thread::sleep_for(kFollowPeriod);
-    auto reply = ask_until_answered(socket, seen.run_key);
-    if (reply && reply->type == ReplyType::kResult) return run_from_json(reply->body);
-    if (!reply || reply->type != ReplyType::kProgress) break;
-    seen = std::move(*reply);
+    const Reply reply = ask_until_answered(socket, seen.run_key);
+    if (const auto* result = std::get_if<reply::Result>(&reply)) return run_from_json(result->body);
+    if (!std::holds_alternative<reply::Progress>(reply)) break;
+    seen = std::get<reply::Progress>(reply);
   }
   // Its process has ended, or has seen a later run end.
   config.state_dir = seen.state_dir;
@@ -67,12 +67,12 @@ RunResult follow_to_its_end(config::Config config, const std::string& socket, Re
 }
 
 // The daemon's last run may be missing from this history: its disk was full, or it has another state folder.
-RunResult last_result(const Arguments& arguments, const std::optional<Reply>& from_daemon) {
+RunResult last_result(const Arguments& arguments, const reply::Result* from_daemon) {
   const auto last_stored = [&] {
     const auto config = arguments.history_config();
     return stored_result(config, open_history(config).resolve("last"));
   };
-  if (!from_daemon || from_daemon->type != ReplyType::kResult) return last_stored();
+  if (from_daemon == nullptr) return last_stored();
   RunResult remembered = run_from_json(from_daemon->body);
   try {
     RunResult stored = last_stored();
@@ -90,14 +90,12 @@ RunResult followed_result(const Arguments& arguments) {
   const auto config = config_for_control(arguments.overrides(), true);
   const std::string local = local_run_socket(config.socket);
   const auto from_daemon = ask_until_answered(config.socket, 0);
-  if (from_daemon && from_daemon->type == ReplyType::kProgress) {
-    return follow_to_its_end(config, config.socket, *from_daemon);
-  }
-  if (const auto reply = ask_until_answered(local, 0); reply && reply->type == ReplyType::kProgress) {
-    return follow_to_its_end(config, local, *reply);
-  }
+  if (const auto* seen = std::get_if<reply::Progress>(&from_daemon))
+    return follow_to_its_end(config, config.socket, *seen);
+  const Reply from_local_run = ask_until_answered(local, 0);
+  if (const auto* seen = std::get_if<reply::Progress>(&from_local_run)) return follow_to_its_end(config, local, *seen);
   log(Priority::kInfo, "no run is active, so this is the last one");
-  return last_result(arguments, from_daemon);
+  return last_result(arguments, std::get_if<reply::Result>(&from_daemon));
 }
 
 int follow_run(const Arguments& arguments) {

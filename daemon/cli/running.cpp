@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 #include "daemon/analysis/judge/conclusion.hpp"
-#include "daemon/analysis/run_types.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/config/load_options.hpp"
 #include "daemon/model/run_json.hpp"
@@ -13,7 +12,7 @@
 #include "daemon/report/export/torch_script.hpp"
 #include "daemon/report/run_report.hpp"
 #include "daemon/report/words.hpp"
-#include "daemon/service/local_run.hpp"
+#include "daemon/service/control_client.hpp"
 
 namespace jetwatt::cli {
 namespace {
@@ -30,8 +29,9 @@ auto list_of(Parse parser) {
 }
 
 int detach_run(const Arguments& arguments, const config::Config& config, const Plan& plan) {
-  const Reply reply = detach_in_daemon(config, plan);
-  if (reply.type == ReplyType::kResult) return conclude(arguments, run_from_json(reply.body));
+  const Reply answer = detach_in_daemon(config, plan);
+  if (const auto* result = std::get_if<reply::Result>(&answer)) return conclude(arguments, run_from_json(result->body));
+  const auto& reply = std::get<reply::Detached>(answer);
   if (!reply.id) {
     log(Priority::kWarning,
         fmt::format("the run has no number yet, because the history in {} is slow or cannot be written: check its "
@@ -59,16 +59,13 @@ bool write_script(const Arguments& arguments, const RunResult& run) {
 }
 
 RunResult run_to_its_end(const Arguments& arguments, const config::Config& config, const Plan& plan,
-                         const SweptCommand* swept) {
+                         std::optional<ProgramSpec> program) {
   ProgressLine progress;
-  const auto show = [&](const LiveRun& live) {
-    if (swept == nullptr) progress.show(live);  // It would draw over the command's output.
-  };
-  // A self-test is of this user's permissions and environment, and the daemon never changes the mode.
-  const bool own_process = type_of(plan.kind).own_process;
+  RunOptions options{std::move(program), arguments.overrides().listen};
+  // It would draw over a program's output.
+  if (!options.program) options.on_progress = [&](const LiveRun& live) { progress.show(live); };
   try {
-    if (auto result = own_process ? std::nullopt : run_in_daemon(config, plan, show)) return *result;
-    return run_locally(config, plan, arguments.overrides().listen, show, swept);
+    return run_plan(config, plan, std::move(options)).result;
   } catch (const std::exception& error) {
     // Otherwise CI would find no file, or the last run's.
     write_junit(arguments, {.kind = plan.kind,
@@ -121,6 +118,14 @@ std::optional<std::string> label_from(const Arguments& arguments) {
 
 std::optional<double> ambient_from(const Arguments& arguments) {
   return arguments.get("--ambient", config::parse_ambient);
+}
+
+Option counters_option() {
+  return {"--counters", "auto|on|off", "Read the GPU's hardware counters; auto says why if it cannot [auto]"};
+}
+
+ProgramSpec program_from(const Arguments& arguments) {
+  return {arguments.rest, arguments.get("--counters", parse<UseCounters>).value_or(UseCounters::kAuto)};
 }
 
 std::vector<Option> run_options(std::vector<Option> own, const std::vector<std::string>& load_options) {
@@ -184,18 +189,24 @@ std::string phase_name(const Load& load) {
   return fmt::format("{} {}", name(load.precision), chosen ? name(load.sizing) : report::shape(load.shape));
 }
 
-int execute(const Arguments& arguments, Plan plan, const SweptCommand* swept) {
+int execute(const Arguments& arguments, Plan plan, std::optional<ProgramSpec> program) {
   refuse_undetachable(arguments);
   if (arguments.has("--budget")) plan.budget_watts = arguments.get("--budget", config::parse_watts);
   if (arguments.has("--ambient")) plan.ambient_celsius = ambient_from(arguments);
   plan.label = label_from(arguments);
   plan.unguarded = arguments.has("--unguarded");
+  if (program) plan.program.line = command_line(program->words);
   validate(plan);
   arguments.get("--junit", writable_path);
   arguments.get("--script", writable_path);
   const auto config = arguments.config();
   if (arguments.has("--detach")) return detach_run(arguments, config, plan);
-  return conclude(arguments, run_to_its_end(arguments, config, plan, swept));
+  try {
+    return conclude(arguments, run_to_its_end(arguments, config, plan, std::move(program)));
+  } catch (const CannotStart& error) {
+    log(Priority::kError, error.what());
+    return error.status;
+  }
 }
 
 int conclude(const Arguments& arguments, const RunResult& run) {

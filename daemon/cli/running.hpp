@@ -1,10 +1,10 @@
 #pragma once
 
-// What the commands that run a load share.
+// What the commands that start a run share.
 
 #include "daemon/cli/command.hpp"
 #include "daemon/model/result.hpp"
-#include "daemon/service/command_sweep.hpp"
+#include "daemon/service/run_client.hpp"
 
 namespace jetwatt::cli {
 
@@ -13,6 +13,10 @@ Option label_option();
 Option ambient_option();
 std::optional<std::string> label_from(const Arguments& arguments);
 std::optional<double> ambient_from(const Arguments& arguments);
+
+Option counters_option();
+// The command after --, and how --counters says to watch it.
+ProgramSpec program_from(const Arguments& arguments);
 
 // `own`, then the options of every run, then those of the load options that are named.
 std::vector<Option> run_options(std::vector<Option> own, const std::vector<std::string>& load_options);
@@ -30,7 +34,7 @@ std::string phase_name(const workloads::Load& load);
 
 // Adds the options of every run to the plan and runs it: in the daemon if one takes it, and otherwise here.
 // Prints the result, or with --detach the run's number, and returns the exit status.
-int execute(const Arguments& arguments, Plan plan, const SweptCommand* swept = nullptr);
+int execute(const Arguments& arguments, Plan plan, std::optional<ProgramSpec> program = std::nullopt);
 
 // Does nothing without --junit. A failure is logged and not thrown, so that the result is still printed.
 bool write_junit(const Arguments& arguments, const RunResult& run);

@@ -104,11 +104,7 @@ std::vector<Option> selection_options(const std::vector<Option>& own) {
 }
 
 RecorderReader open_recorder(const config::Config& config) {
-  try {
-    ask(config.socket, RequestType::kCommit, config);
-  } catch (const std::runtime_error&) {
-    // Then the last few seconds are missing.
-  }
+  commit_recorder(config);
   return {config.state_dir, {read_boot_id(config).value_or(""), uptime_seconds(), wall_clock_seconds()}};
 }
 

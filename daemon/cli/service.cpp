@@ -21,16 +21,6 @@
 namespace jetwatt::cli {
 namespace {
 
-// The daemon's scrape has the counters and the active run. Anyone may read the sensors without it.
-std::optional<std::string> from_daemon(const config::Config& config) {
-  try {
-    const auto reply = ask(config.socket, RequestType::kMetrics, config);
-    return reply && reply->type == ReplyType::kText ? std::optional(reply->body) : std::nullopt;
-  } catch (const std::runtime_error&) {
-    return std::nullopt;
-  }
-}
-
 std::string from_board(const config::Config& config) {
   Loop loop;
   Service service(loop, config, false);
@@ -42,7 +32,7 @@ std::string from_board(const config::Config& config) {
 
 int print_metrics(const Arguments& arguments) {
   const auto config = config_for_control(arguments.overrides(), true);
-  const auto scrape = from_daemon(config);
+  const auto scrape = metrics_in_daemon(config);
   print(scrape ? *scrape : from_board(config));
   return 0;
 }

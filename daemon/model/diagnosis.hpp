@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "daemon/model/event_cost.hpp"
@@ -177,17 +178,24 @@ inline Names<OutOfReach> names_of(OutOfReach) {
   return {"side", {{OutOfReach::kAbove, "above"}, {OutOfReach::kBelow, "below"}}};
 }
 
-// One measured point of throughput against power. The member names are JSON keys.
+// One phase of a curve. The member names are JSON keys.
 struct CurvePoint {
   std::string phase;
-  std::optional<double> target_watts;  // Of a hold.
   std::optional<double> watts;
+  bool best = false;  // It took the least energy for its work.
+};
+
+// Of jetwatt's own load.
+struct LoadPoint : CurvePoint {
+  std::optional<double> target_watts;  // Of a hold.
   std::optional<double> ops_per_second;
   std::optional<double> ops_per_joule;
   std::optional<double> marginal_ops_per_joule;  // Operations a second gained for each watt over the point below.
   std::optional<OutOfReach> out_of_reach;        // Such a point is no part of the line.
-  bool best = false;  // It has the most operations per joule, or the user's command took the least energy.
-  // Of the user's command in one power mode.
+};
+
+// Of the user's command.
+struct CommandPoint : CurvePoint {
   std::optional<double> seconds;
   std::optional<double> joules;
   std::optional<double> throttled_seconds;
@@ -197,6 +205,16 @@ struct CurvePoint {
   bool failed = false;  // Such a point has no figures.
   bool fastest = false;
 };
+
+// In JSON a point has the keys of both kinds, and those of the other kind are null or false.
+using Curve = std::variant<std::vector<LoadPoint>, std::vector<CommandPoint>>;
+
+// Empty for a curve of the other kind.
+template <class Point>
+std::vector<Point> points_in(const Curve& curve) {
+  const auto* points = std::get_if<std::vector<Point>>(&curve);
+  return points != nullptr ? *points : std::vector<Point>{};
+}
 
 // One cause of throttling over the last few seconds, whoever makes the load.
 struct Throttle {

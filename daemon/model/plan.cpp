@@ -44,11 +44,12 @@ void validate_load(const workloads::Load& load) {
 
 void validate(const PhasePlan& phase) {
   validate_name(phase.name, "the name of a phase");
-  require(phase.seconds > 0 && phase.seconds <= kLongestPhaseSeconds,
+  require((phase.seconds > 0 || phase.program) && phase.seconds <= kLongestPhaseSeconds,
           fmt::format("phase \"{}\" must last more than 0 s and at most 90 days", phase.name));
   require(phase.settle_seconds.value_or(0) >= 0 && phase.settle_seconds.value_or(0) <= 3600,
           fmt::format("phase \"{}\" may settle for at most 1 h", phase.name));
   require(phase.loads.size() <= kMostLoads, fmt::format("a phase may have at most {} loads", kMostLoads));
+  require(!phase.program || phase.loads.empty(), "a phase runs either loads or the user's program");
   require(!phase.hold || !phase.loads.empty(),
           fmt::format("phase \"{}\" has no load to hold a power with", phase.name));
   require(!phase.hold || (phase.hold->value > 0 && phase.hold->value <= 1e5),
@@ -67,8 +68,9 @@ void validate_label(const std::optional<std::string>& label) {
   if (label) validate_name(*label, "a label");
 }
 
-bool Plan::has_load() const {
-  return std::any_of(phases.begin(), phases.end(), [](const auto& phase) { return !phase.loads.empty(); });
+bool Plan::has_work() const {
+  return std::any_of(phases.begin(), phases.end(),
+                     [](const auto& phase) { return phase.program || !phase.loads.empty(); });
 }
 
 void validate(const Plan& plan) {

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "daemon/model/check.hpp"
@@ -63,11 +64,25 @@ struct CurveRange {
   std::optional<Hold> to;
 };
 
-// The power mode that a phase runs in.
-struct ModeStep {
+// One of the board's power modes.
+struct ModeSetting {
   int id = 0;
   bool pinned = false;
   bool needs_reboot = false;
+};
+
+// Caps on top of the mode that the run began in, with dynamic clocks. Each is a value from its clock's table.
+struct ClockCaps {
+  std::optional<double> cpu_hertz;
+  std::optional<double> gpu_hertz;
+  std::optional<double> emc_hertz;
+};
+
+using BoardSetting = std::variant<ModeSetting, ClockCaps>;
+
+// The user's program as the work of a phase.
+struct ProgramWork {
+  bool warms_up = false;  // It first runs once unmeasured.
 };
 
 // What ends a phase before its time is up.
@@ -78,11 +93,12 @@ inline Names<Until> names_of(Until) {
   return {"end of a phase", {{kTime, "time"}, {kSettled, "settled"}, {kCool, "cool"}}};
 }
 
+// A phase has a setting, or leaves the board as it is. Its work is loads, the user's program, or none.
 struct PhasePlan {
   std::string name;
-  double seconds = 0;                    // Measured time. Set-up and settling come before it.
+  double seconds = 0;                    // Measured, after set-up and settling. With 0, a program runs to its exit.
   std::optional<double> settle_seconds;  // By default, five times the power sensor's lag.
-  std::vector<workloads::Load> loads;    // Run together. None makes an idle phase.
+  std::vector<workloads::Load> loads;    // Run together.
   std::optional<Hold> hold;
   std::optional<double> square_seconds;  // The period of a square wave: the load runs for the first half of each.
   Until until = Until::kTime;
@@ -90,7 +106,8 @@ struct PhasePlan {
   // An earlier phase, by name, whose shape the first load repeats; unless its tuning is off, the algorithm too,
   // and the blocks if the load names none. Blocks that it does name give way to those of the earlier phase.
   std::string repeats;
-  std::optional<ModeStep> mode;  // It has no JSON form, so no client can ask it of the daemon.
+  std::optional<ProgramWork> program;
+  std::optional<BoardSetting> setting;  // It has no JSON form, so no client can ask it of the daemon.
 };
 
 // One mode of a stored `curve --modes` run, for `explain` to advise from.
@@ -100,6 +117,18 @@ struct SweptMode {
   bool clocks_pinned = false;
   workloads::Shape shape;
   double ops_per_second = 0;
+};
+
+// What is known of the user's program. The caller runs it, so its words are only ever shown.
+struct ProgramPlan {
+  std::string line;                               // Quoted as for a shell.
+  std::optional<double> operations;               // All that it does, as the user says.
+  std::optional<workloads::Precision> precision;  // Of its work. The counters cannot tell it.
+  Items counts;                                   // All that it does, as the user says.
+  std::optional<double> idle_watts;
+  bool guarded = false;                   // The thermal guard ends it, even in a run that only watches.
+  bool resumed = false;                   // It is running already, and the daemon that recorded it has gone.
+  std::optional<double> tolerance_ratio;  // With one, the run is judged against its command's baseline.
 };
 
 // Everything that a client can ask of the daemon. It names no program and no file.
@@ -116,9 +145,9 @@ struct Plan {
   std::optional<CurveRange> curve_range;
   std::vector<SweptMode> swept_modes;  // The newest run first.
   std::optional<std::string> label;
+  ProgramPlan program;
 
-  bool has_load() const;
-  bool changes_mode() const { return !phases.empty() && phases.front().mode; }
+  bool has_work() const;
 };
 
 constexpr std::size_t kMostPhases = 1000;
@@ -132,30 +161,5 @@ constexpr double kLongestPhaseSeconds = 90 * 86400;
 void validate(const Plan& plan);
 void validate(const PhasePlan& phase);
 void validate_label(const std::optional<std::string>& label);
-
-// What `exec` or `profile` asks to have recorded. The caller runs the command itself, so these words are only ever
-// shown.
-struct CommandPlan {
-  RunKind kind = RunKind::kExec;
-  std::string name;
-  std::string line;                               // Quoted as for a shell.
-  std::optional<double> operations;               // All that the command does, as the user says.
-  std::optional<workloads::Precision> precision;  // Of its work. The counters cannot tell it.
-  bool guarded = false;                           // The thermal guard ends the command.
-  bool resumed = false;  // The command is running already, and the daemon that recorded it has gone.
-  Items counts;          // All that the command does, as the user says.
-  std::optional<double> idle_watts;
-  std::optional<double> tolerance_ratio;  // With one, the run is judged against its command's baseline.
-  std::optional<std::string> label;
-  std::optional<double> ambient_celsius;
-};
-
-// A command with declared counts starts this late, so that the idle power can be read first.
-constexpr double kRestBeforeCommandSeconds = 1.5;
-
-struct CommandExit {
-  int status = 0;  // As a shell gives it.
-  bool suspended = false;
-};
 
 }  // namespace jetwatt

@@ -14,17 +14,16 @@ JETWATT_JSON_ENUM(CheckKind)
 JETWATT_JSON(Check, FIELD(kind), FIELD(limit), FIELD(first_phase), FIELD(end_phase))
 JETWATT_JSON(Hold, FIELD(value), FIELD(of_budget))
 JETWATT_JSON(CurveRange, FIELD(from), FIELD(to))
+JETWATT_JSON(ProgramWork, FIELD(warms_up))
+JETWATT_JSON(ProgramPlan, FIELD(line), FIELD(operations), FIELD(precision), FIELD(counts), FIELD(idle_watts),
+             FIELD(guarded), FIELD(resumed), FIELD(tolerance_ratio))
 JETWATT_JSON(PhasePlan, FIELD(name), FIELD(seconds), FIELD(settle_seconds), FIELD(loads), FIELD(hold),
-             FIELD(square_seconds), FIELD(until), FIELD(cool_celsius), FIELD(repeats))
+             FIELD(square_seconds), FIELD(until), FIELD(cool_celsius), FIELD(repeats), FIELD(program))
 JETWATT_JSON(SweptMode, FIELD(run_id), FIELD(power_mode), FIELD(clocks_pinned), FIELD(shape), FIELD(ops_per_second))
 JETWATT_JSON(Plan, FIELD(kind), FIELD(name), FIELD(phases), FIELD(checks), FIELD(budget_watts), FIELD(ambient_celsius),
              FIELD(scheduled), FIELD(claimed_ops_per_second), FIELD(unguarded), FIELD(curve_range), FIELD(swept_modes),
-             FIELD(label))
+             FIELD(label), FIELD(program))
 
-JETWATT_JSON(CommandPlan, FIELD(kind), FIELD(name), FIELD(line), FIELD(operations), FIELD(precision), FIELD(guarded),
-             FIELD(resumed), FIELD(counts), FIELD(idle_watts), FIELD(tolerance_ratio), FIELD(label),
-             FIELD(ambient_celsius))
-JETWATT_JSON(CommandExit, FIELD(status), FIELD(suspended))
 JETWATT_JSON(GuardSettings, FIELD(margin_celsius), FIELD(celsius), FIELD(stall_seconds))
 JETWATT_JSON(GateSettings, FIELD(settle_seconds), FIELD(window_seconds), FIELD(max_cpu_ratio), FIELD(max_gpu_ratio),
              FIELD(max_celsius), FIELD(keep_memory_bytes), FIELD(spare_memory_bytes))

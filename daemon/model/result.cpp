@@ -49,9 +49,9 @@ std::map<std::string, double> throttle_causes(const PhaseResult& phase) {
 const PhaseResult* RunResult::main_phase() const {
   const auto found = std::find_if(phases.rbegin(), phases.rend(), [](const auto& phase) { return phase.products > 0; });
   if (found != phases.rend()) return &*found;
-  const auto best = std::find_if(curve.begin(), curve.end(), [](const auto& point) { return point.best; });
-  for (const auto& phase : phases) {
-    if (best != curve.end() && phase.name == best->phase) return &phase;
+  for (const auto& point : points_in<CommandPoint>(curve)) {
+    const auto best = std::ranges::find(phases, point.phase, &PhaseResult::name);
+    if (point.best && best != phases.end()) return &*best;
   }
   return phases.empty() ? nullptr : &phases.back();
 }

@@ -314,7 +314,7 @@ struct RunResult {
   std::vector<PhaseResult> phases;
   std::vector<CheckResult> checks;
   std::optional<Explanation> explanation;
-  std::vector<CurvePoint> curve;
+  Curve curve;
   std::optional<CommandResult> command;
   std::optional<SupplyResult> supply;
   std::optional<BaselineResult> baseline;

@@ -83,10 +83,28 @@ JETWATT_JSON(Advice, FIELD(text), FIELD(gain_ratio), FIELD(topic), FIELD(phase))
 JETWATT_JSON(AdvertisedStep, FIELD(name), FIELD(precision), FIELD(sparse), FIELD(factor), FIELD(ops_per_second),
              FIELD(claimed))
 JETWATT_JSON(Explanation, FIELD(claimed_ops_per_second), FIELD(advertised), FIELD(findings), FIELD(advice))
-JETWATT_JSON(CurvePoint, FIELD(phase), FIELD(target_watts), FIELD(watts), FIELD(ops_per_second), FIELD(ops_per_joule),
-             FIELD(marginal_ops_per_joule), FIELD(out_of_reach), FIELD(best), FIELD(seconds), FIELD(joules),
+JETWATT_JSON(LoadPoint, FIELD(phase), FIELD(target_watts), FIELD(watts), FIELD(ops_per_second), FIELD(ops_per_joule),
+             FIELD(marginal_ops_per_joule), FIELD(out_of_reach), FIELD(best))
+JETWATT_JSON(CommandPoint, FIELD(phase), FIELD(watts), FIELD(best), FIELD(seconds), FIELD(joules),
              FIELD(throttled_seconds), FIELD(item), FIELD(items_per_second), FIELD(joules_each), FIELD(failed),
              FIELD(fastest))
+
+inline void to_json(Json& json, const Curve& curve) {
+  json = Json::array();
+  const auto add = [&](const auto& point) {
+    Json& keys = json.emplace_back(LoadPoint{});
+    keys.update(CommandPoint{});
+    keys.update(point);
+  };
+  std::visit([&](const auto& points) { std::ranges::for_each(points, add); }, curve);
+}
+
+inline void from_json(const Json& json, Curve& curve) {
+  const auto points = json.get<std::vector<CommandPoint>>();
+  const bool of_command = std::ranges::any_of(points, [](const auto& point) { return point.seconds || point.failed; });
+  curve = of_command ? Curve(points) : Curve(json.get<std::vector<LoadPoint>>());
+}
+
 JETWATT_JSON(HoldResult, FIELD(target_watts), FIELD(settle_seconds), FIELD(out_of_reach), FIELD(error_ratio),
              FIELD(in_band_ratio))
 JETWATT_JSON_ENUM(Unit)

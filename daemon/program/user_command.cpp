@@ -81,8 +81,8 @@ std::string command_line(const std::vector<std::string>& words) {
   return line.substr(0, kLongestSent);
 }
 
-UserCommand::UserCommand(Loop& loop, ChildSpec spec, Role role, std::function<void(int, Instant)> on_exit)
-    : on_exit_(std::move(on_exit)), poll_(loop) {
+UserCommand::UserCommand(Loop& loop, ChildSpec spec, Role role, Handlers handlers)
+    : handlers_(std::move(handlers)), poll_(loop) {
   inherited_children_ = descendants();
   // The command shares our process group, so only ancestry tells its processes. Orphans now become our children.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -91,7 +91,7 @@ UserCommand::UserCommand(Loop& loop, ChildSpec spec, Role role, std::function<vo
     siginfo_t info{};
     if (!child_) return;
     if (!exited_ && waitid(P_PID, child_->pid(), &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid != 0) {
-      exited_ = now();
+      tell_exit();
     }
     reap_orphans();
   }));
@@ -101,10 +101,10 @@ UserCommand::UserCommand(Loop& loop, ChildSpec spec, Role role, std::function<vo
   const auto start = [&] {
     child_.emplace(loop, spec, [this, role](int status) {
       relay_target = 0;
-      exited_ = exited_.value_or(now());
+      tell_exit();
       status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
       if (stop_asked_) return;
-      role == Role::kRepeated ? end_descendants() : on_exit_(*status_, *exited_);
+      role == Role::kRepeated ? end_descendants() : handlers_.on_end(*status_);
     });
   };
   try {
@@ -140,6 +140,10 @@ void UserCommand::reap_orphans() const {
   }
 }
 
+void UserCommand::tell_exit() {
+  if (!std::exchange(exited_, true)) handlers_.on_exit(now());
+}
+
 void UserCommand::stop() {
   if (!status_ && !stop_asked_) end_descendants();
 }
@@ -169,8 +173,8 @@ void UserCommand::report_once_all_ended() {
   }
   poll_.cancel();
   reap_orphans();
-  exited_ = exited_.value_or(now());
-  on_exit_(status_.value_or(1), *exited_);
+  tell_exit();
+  handlers_.on_end(status_.value_or(1));
 }
 
 }  // namespace jetwatt

@@ -18,27 +18,30 @@ class UserCommand {
     kRepeated,  // This process keeps its signals, and ends whatever the command leaves running.
   };
 
-  // `on_exit` gets the status as a shell gives it, 128+N for signal N, and the moment of the exit.
+  struct Handlers {
+    std::function<void(Instant)> on_exit;  // At once, when the command itself has exited.
+    std::function<void(int)> on_end;       // After that, with the status as a shell gives it: 128+N for signal N.
+  };
+
   // Throws std::system_error if it cannot start.
-  UserCommand(Loop& loop, ChildSpec spec, Role role, std::function<void(int, Instant)> on_exit);
+  UserCommand(Loop& loop, ChildSpec spec, Role role, Handlers handlers);
 
-  std::optional<Instant> exited() const { return exited_; }
-
-  // Asks it and all its descendants to end, and kills those that do not. `on_exit` then waits for the last of them.
+  // Asks it and all its descendants to end, and kills those that do not. `on_end` then waits for the last of them.
   void stop();
 
  private:
   std::vector<pid_t> descendants() const;
   void reap_orphans() const;
+  void tell_exit();
   void end_descendants();
   void report_once_all_ended();
 
-  std::function<void(int, Instant)> on_exit_;
+  Handlers handlers_;
   std::vector<pid_t> inherited_children_;  // Those that a shell left us with when it became jetwatt.
   std::optional<int> status_;
 
   std::optional<ChildProcess> child_;
-  std::optional<Instant> exited_;
+  bool exited_ = false;
   std::optional<Instant> stop_asked_;
   Timer poll_;
   Lifetime lifetime_;

@@ -4,8 +4,8 @@
 
 #include "daemon/analysis/measure/analysis.hpp"
 #include "daemon/analysis/measure/supply.hpp"
+#include "daemon/analysis/run_types.hpp"
 #include "daemon/run/host.hpp"
-#include "daemon/run/power_hold.hpp"
 #include "daemon/run/worker_state.hpp"
 #include "daemon/sampling/recording.hpp"
 
@@ -14,7 +14,12 @@ namespace jetwatt {
 // What the phases of a run share.
 struct RunContext {
   RunHost& host;
+  Recording& recording;
   Recording::Subscription samples;
+  Plan plan;
+  RunResult result;
+  // A run that only watches begins with the start of the program. Nothing of it is stored before that.
+  bool begun = true;
   Board board;
   std::optional<Budget> budget;
   std::vector<WorkerState> workers;
@@ -22,61 +27,56 @@ struct RunContext {
   std::map<std::string, double> clock_caps_hertz;
   std::optional<double> idle_gpu_load_ratio;
   std::optional<double> least_watts;
-  std::optional<double> ambient_celsius;
   std::optional<double> start_celsius;  // Of the hottest zone.
   SupplyMeter supply;
   Analysis analysis;
   double duty = 1;  // As the workers were last told.
 
+  const RunType& type() const { return type_of(plan.kind); }
   void pace(Instant now, double new_duty);
+  // Leaves out a note that is there already, or is past a limit.
+  void add_note(const Note& note);
 };
 
-// One phase: set-up, settling, then the measured window. Under load, that window begins and ends with an iteration.
+// One phase: set-up, settling, then the measured window. This part records and measures it, whatever the work.
 class PhaseRun {
  public:
-  // A hold is in watts by now.
-  PhaseRun(Instant now, std::size_t index, PhasePlan plan, RunContext& context);
+  virtual ~PhaseRun() = default;
 
   // Call when time has passed or a worker is ready.
-  void tick(Instant now);
+  virtual void tick(Instant now) = 0;
   // Call when the phase's first load has finished an iteration.
-  void on_product(Instant stamp);
+  virtual void on_product(Instant /*stamp*/) {}
+  virtual void on_program(Instant /*at*/, const ProgramEvent& /*event*/) {}
+  // Asks the user's program to end, and goes on until it has. False if it is not running.
+  virtual bool stop_program(Instant /*now*/) { return false; }
   // Records what is left of a phase that ends early.
-  void break_off(Instant now);
+  virtual void break_off(Instant now) = 0;
+  virtual bool done() const = 0;
+  // Whether heat is a reason to end the run now.
+  virtual bool needs_guard() const = 0;
 
-  bool measuring() const { return stage_ == Stage::kMeasuring; }
-  bool done() const { return stage_ == Stage::kDone; }
   PhaseResult result() const;
-  void report(LiveRun& live) const;
+  // Adds the phase to the run's result.
+  virtual void conclude() { context_.result.phases.push_back(result()); }
+  virtual void report(LiveRun& live) const;
 
- private:
-  enum class Stage { kSetUp, kSettling, kMeasuring, kDone };
+ protected:
+  static constexpr Seconds kSample{1};
 
-  void advance(Instant at);
-  void cut(Instant at, bool aligned);
+  PhaseRun(PhasePlan plan, RunContext& context);
   void describe();
-  void begin_load(Instant now);
-  void steer(Instant now);
-  bool stage_over(double elapsed_seconds);
-  bool reached_goal(double elapsed_seconds);
-  bool has_cooled();
-  void count_stalls(Instant at);
+  void record(Sample sample);
 
-  std::size_t index_;
   PhasePlan plan_;
   RunContext& context_;
-  Stage stage_ = Stage::kSetUp;
-  Instant start_;
-  Instant stage_start_ = start_;
-  bool last_cut_aligned_ = false;
   PhaseResult description_;
-  std::optional<PowerHold> hold_;
-  Level idle_gpu_load_;
-  std::vector<double> earlier_stalled_seconds_;  // Of each worker, when the load began.
-  double next_look_seconds_ = 0;
+
+ private:
   // Where the temperature is heading, for report(). The fit is slow, so one serves for several seconds.
   mutable std::optional<ThermalResult> projection_;
   mutable double next_projection_seconds_ = 0;
+  double measured_seconds_ = 0;
   std::deque<Sample> recent_;  // Each begins and ends with an iteration.
   std::optional<Sample> unaligned_;
 };

@@ -5,21 +5,15 @@
 #include <algorithm>
 #include <utility>
 
-#include "daemon/analysis/explain/curve.hpp"
 #include "daemon/analysis/judge/conclusion.hpp"
 #include "daemon/analysis/measure/board_summary.hpp"
-#include "daemon/model/board.hpp"
-#include "daemon/model/result.hpp"
-#include "daemon/run/guards.hpp"
+#include "daemon/run/load_phase.hpp"
+#include "daemon/run/program_phase.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {
 namespace {
 
-constexpr Seconds kLeaseRenewal{0.5};
-constexpr double kLeaseSeconds = 3;
-// Just under the age at which a temperature is no longer fresh.
-constexpr Seconds kLongestPause{1.75};
 // The next load needs the memory of the last one. The end of a run need not wait as long.
 constexpr Seconds kExitBetweenPhases{10};
 constexpr Seconds kExitAtEnd{0.5};
@@ -57,10 +51,12 @@ void repeat_earlier_choice(PhasePlan& plan, const RunResult& run) {
 }
 
 // Returns why it cannot be held, if it cannot.
-std::optional<std::string> put_hold_in_watts(Hold& hold, const RunContext& context) {
-  if (!context.least_watts) return "a hold needs the module's power, which cannot be read: see `jetwatt status`";
+std::optional<Note> put_hold_in_watts(Hold& hold, const RunContext& context) {
+  if (!context.least_watts)
+    return Note("no_power", "a hold needs the module's power, which cannot be read: see `jetwatt status`");
   if (!hold.of_budget) return std::nullopt;
-  if (!context.budget) return "no power budget is known to take a share of: give --budget, or the hold in watts";
+  if (!context.budget)
+    return Note("no_budget", "no power budget is known to take a share of: give --budget, or the hold in watts");
   hold = {hold.value * context.budget->watts};
   return std::nullopt;
 }
@@ -69,26 +65,38 @@ std::optional<std::string> put_hold_in_watts(Hold& hold, const RunContext& conte
 
 Run::Run(Instant now, double timestamp_seconds, Plan plan, const RunSettings& settings, RunHost& host,
          Recording& recording)
-    : plan_(std::move(plan)),
-      settings_(settings),
-      start_(now),
-      context_{host, {recording, now, plan_.budget_watts ? plan_.budget_watts : settings.budget_watts}},
-      result_{.start_timestamp_seconds = timestamp_seconds} {
+    : settings_(settings),
+      context_{.host = host,
+               .recording = recording,
+               .samples = {recording, now, plan.budget_watts ? plan.budget_watts : settings.budget_watts},
+               .plan = std::move(plan),
+               .result = {.start_timestamp_seconds = timestamp_seconds}},
+      last_event_(now) {
   if (plan_.budget_watts) settings_.budget_watts = plan_.budget_watts;
+  context_.begun = context_.type().judges_board;
 }
 
 void Run::start(Instant now, const Board& board) {
+  constexpr std::size_t kLongestShownLine = 4096;
   observe(board);
-  context_.ambient_celsius = plan_.ambient_celsius;
   spread_over_gpus(plan_, board);
   result_ = begin_result(plan_.kind, plan_.name, board, result_.start_timestamp_seconds, plan_.label);
-  if (plan_.has_load() && board.zones.empty() && !plan_.unguarded) {
-    end(now, {Verdict::kSkipped,
-              "this machine shows no temperature, so nothing could stop a load that overheats it: "
-              "see `jetwatt status`, or pass --unguarded to run without that guard"});
-    return;
+  if (const std::string& line = plan_.program.line; context_.type().work == RunType::kCommand) {
+    const char* cut_off = line.size() > kLongestShownLine ? "..." : "";
+    result_.command = CommandResult{.line = text::printable(line.substr(0, kLongestShownLine)) + cut_off,
+                                    .operations = plan_.program.operations};
   }
-  if (plan_.has_load() && board.zones.empty()) result_.notes.emplace_back("ran without a thermal guard");
+  if (plan_.program.resumed)
+    context_.add_note({"resumed", "the daemon that recorded the start went away, so this is only the rest"});
+  if (plan_.has_work() && board.zones.empty() && context_.type().judges_board) {
+    if (!plan_.unguarded) {
+      return end(now, {Verdict::kSkipped,
+                       {"no_temperature",
+                        "this machine shows no temperature, so nothing could stop a load that overheats it: "
+                        "see `jetwatt status`, or pass --unguarded to run without that guard"}});
+    }
+    context_.add_note({"unguarded", "ran without a thermal guard"});
+  }
   admit(now);
 }
 
@@ -111,43 +119,30 @@ void Run::on_board(Instant now, const Board& board) {
   observe(board);
   if (!admitted_) return admit(now);
   yield_if_asked(now);
-  if (loading()) supervise(now);
+  if (phase_ && phase_->needs_guard()) supervise(now);
   if (phase_) phase_->tick(now);
   step(now);
 }
 
-// After a suspension every reading is stale and the workers' leases have lapsed, which is no fault of the board.
-void Run::end_if_suspended(Instant now) {
-  const Instant last = std::exchange(last_event_, now);
-  if (!phase_ || now - last < kLongestPause) return;
-  end(last, {Verdict::kAborted, fmt::format("jetwatt was suspended or got no processor time for {:.0f} s, so it could "
-                                            "not guard or measure the load",
-                                            (now - last).count())});
-}
-
-void Run::supervise(Instant now) {
-  if (const auto reason = thermal_stop(context_.board, settings_.guard, plan_.unguarded)) {
-    return end(now, {Verdict::kFail, *reason});
-  }
-  for (const auto& worker : context_.workers) {
-    if (const auto stall = worker.stalled(now)) return end(now, *stall);
-  }
-  if (now < next_lease_) return;
-  next_lease_ = now + kLeaseRenewal;
-  context_.host.tell_workers(workloads::Lease{kLeaseSeconds});
-}
-
 void Run::on_report(Instant now, std::size_t slot, const workloads::Report& report) {
+  constexpr std::size_t kLongestWorkerNote = 300;
   end_if_suspended(now);
   if (!phase_ || slot >= context_.workers.size()) return;
   auto& worker = context_.workers[slot];
   if (const auto ending = worker.on_report(now, report)) {
-    return ending->verdict == Verdict::kSkipped ? skip_phase(now, ending->reason) : end(now, *ending);
-  }
-  if (const auto* ready = std::get_if<workloads::Ready>(&report)) {
+    if (ending->verdict != Verdict::kSkipped) return end_work(now, *ending);
+    phase_->break_off(now);
+    close_phase();
+    result_.phases.back().skipped = ending->reason;
+    plan_next_phase();
+    stop_workers(now);
+    step(now);
+  } else if (const auto* ready = std::get_if<workloads::Ready>(&report)) {
     result_.simulated = result_.simulated || ready->hardware.simulated;
-    for (const auto& note : ready->notes)
-      add_note(fmt::format("{}: {}", phase_name(), text::printable(note.substr(0, 300))));
+    for (const auto& words : ready->notes) {
+      const Note note("from_worker", "", text::printable(words.substr(0, kLongestWorkerNote)));
+      context_.add_note(note.in_phase(planned().name));
+    }
     phase_->tick(now);
     checkpoint();
   } else if (slot == 0 && std::holds_alternative<workloads::Progress>(report)) {
@@ -156,7 +151,7 @@ void Run::on_report(Instant now, std::size_t slot, const workloads::Report& repo
   }
 }
 
-void Run::on_exit(Instant now, std::size_t slot, const std::string& how) {
+void Run::on_exit(Instant now, std::size_t slot, Note how) {
   end_if_suspended(now);
   if (dying_workers_ > 0) {
     --dying_workers_;
@@ -164,36 +159,55 @@ void Run::on_exit(Instant now, std::size_t slot, const std::string& how) {
   }
   if (slot >= context_.workers.size()) return;
   --running_workers_;
-  end(now, {Verdict::kFail, fmt::format("the worker for {} {}", context_.workers[slot].load().device_label(), how)});
+  how.text = fmt::format("the worker for {} {}", context_.workers[slot].load().device_label(), how.text);
+  end_work(now, {Verdict::kFail, how});
+}
+
+void Run::on_program(Instant now, Instant at, const ProgramEvent& event) {
+  end_if_suspended(now);
+  if (!phase_) return;
+  if (const auto* failure = std::get_if<ProgramNotStarted>(&event)) {
+    if (result_.command) result_.command->exit_status = failure->status;
+    phase_->break_off(now);
+    return end_work(now, {Verdict::kFail, {"not_started", "the command could not be started: " + failure->cause}});
+  }
+  phase_->on_program(at, event);
+  if (std::holds_alternative<ProgramStarted>(event)) checkpoint();
+  step(now);
 }
 
 void Run::end(Instant now, const Ending& ending) {
-  if (result_.verdict) return;
-  // The load stops first: the rest can wait.
-  context_.host.kill_workers();
-  result_.verdict = ending.verdict;
+  if (context_.type().judges_board) return end_work(now, ending);
+  if (finished_) return;
   result_.reasons.push_back(ending.reason);
-  if (phase_) {
-    phase_->break_off(now);
-    close_phase();
+  // The caller still has a program that has not started, and can have it recorded anew.
+  if (context_.begun && !result_.verdict) result_.verdict = ending.verdict;
+  if (result_.verdict == Verdict::kInterrupted) result_.board_restarted = false;
+  if (phase_) phase_->break_off(now);
+  if (phase_) close_phase();
+  finish(now);
+}
+
+void Run::stop(Instant now) {
+  const Note stopped("stopped", "stopped by `jetwatt stop`");
+  // The command's own status then tells what became of it, so the run needs no verdict.
+  if (!context_.type().judges_board && phase_ && phase_->stop_program(now)) return context_.add_note(stopped);
+  end_work(now, {Verdict::kAborted, stopped});
+}
+
+void Run::end_work(Instant now, const Ending& ending) {
+  if (!result_.verdict && !finished_) {
+    // The load stops first: the rest can wait.
+    context_.host.kill_workers();
+    result_.verdict = ending.verdict;
+    result_.reasons.push_back(ending.reason);
+    if (phase_ && !phase_->stop_program(now)) {
+      phase_->break_off(now);
+      close_phase();
+    }
+    stop_workers(now);
   }
-  stop_workers(now);
   step(now);
-}
-
-void Run::skip_phase(Instant now, const Note& reason) {
-  phase_->break_off(now);
-  close_phase();
-  result_.phases.back().skipped = reason;
-  stop_workers(now);
-  step(now);
-}
-
-void Run::add_note(std::string note) {
-  constexpr std::size_t kMostNotes = 100;
-  auto& notes = result_.notes;
-  if (notes.size() < kMostNotes && std::find(notes.begin(), notes.end(), Note(note)) == notes.end())
-    notes.push_back(std::move(note));
 }
 
 // Moves on to whatever is due: the end of a phase, the next phase, the end of the run.
@@ -202,61 +216,71 @@ void Run::step(Instant now) {
   if (phase_) {
     if (!phase_->done()) return;
     close_phase();
+    if (!context_.begun) return finish(now);
+    plan_next_phase();
     if (!keeps_workers()) stop_workers(now);
   }
-  const bool over = result_.verdict || next_phase_ == plan_.phases.size();
   if (dying_workers_ > 0 && now < dying_deadline_) return;
-  if (over) return finish(now);
+  if (result_.verdict || !phases_left()) return finish(now);
   if (dying_workers_ > 0) {
-    return end(now, {Verdict::kFail, "a worker could not be killed, so the GPU driver is stuck: see `dmesg`"});
+    return end_work(now, {Verdict::kFail,
+                          {"worker_stuck", "a worker could not be killed, so the GPU driver is stuck: see `dmesg`"}});
   }
-  if (!plan_.phases[next_phase_].mode || enter_mode(now)) begin_phase(now);
+  if (!planned().setting || enter_setting(now)) begin_phase(now);
 }
 
-bool Run::enter_mode(Instant now) {
-  const auto state = modes_.prepare(now, plan_.phases[next_phase_], context_.board, result_);
-  if (state == ModeSteps::State::kPassedOver) ++next_phase_;
-  if (state != ModeSteps::State::kInForce) return false;
+bool Run::enter_setting(Instant now) {
+  const auto state = setting_steps_.prepare(now, planned(), context_.board, result_);
+  if (state == SettingSteps::State::kPassedOver) plan_next_phase();
+  if (state != SettingSteps::State::kInForce) return false;
   context_.clock_caps_hertz.clear();
   observe(Board(context_.board));
   return true;
 }
 
-bool Run::keeps_workers() const {
-  if (next_phase_ == plan_.phases.size()) return false;
-  const PhasePlan& next = plan_.phases[next_phase_];
-  const PhasePlan& last = plan_.phases[next_phase_ - 1];
-  return next.loads == last.loads && next.repeats == last.repeats && !next.mode;
-}
-
 void Run::begin_phase(Instant now) {
-  if (const auto obstacle = aim_curve_hold(plan_, result_)) return end(now, {Verdict::kInconclusive, *obstacle});
-  PhasePlan plan = plan_.phases[next_phase_];
+  PhasePlan plan = planned();
   repeat_earlier_choice(plan, result_);
   if (plan.hold) {
     if (const auto obstacle = put_hold_in_watts(*plan.hold, context_))
-      return end(now, {Verdict::kInconclusive, *obstacle});
-    add_note(
-        "a hold keeps the average power only: bursts still draw the full current, so it does not protect a supply");
+      return end_work(now, {Verdict::kInconclusive, *obstacle});
+    context_.add_note(
+        {"hold_is_average",
+         "a hold keeps the average power only: bursts still draw the full current, so it does not protect a supply"});
   }
-  if (context_.workers.empty() && !plan.loads.empty()) {
-    if (const auto reason = thermal_stop(context_.board, settings_.guard, plan_.unguarded)) {
-      return end(now, {Verdict::kFail, *reason});
-    }
+  if (plan.program || (context_.workers.empty() && !plan.loads.empty())) {
+    if (const auto ending = heat_ending(now)) return end_work(now, *ending);
     for (const auto& load : plan.loads) {
       context_.host.start_worker(running_workers_++, load);
       context_.workers.emplace_back(now, load, settings_.guard);
     }
   }
-  context_.analysis.begin_phase(result_);
-  phase_.emplace(now, next_phase_++, plan, context_);
+  if (plan.program) {
+    phase_ = std::make_unique<ProgramPhase>(plan, context_);
+  } else {
+    phase_ = std::make_unique<LoadPhase>(now, plan, context_);
+  }
   checkpoint();
   phase_->tick(now);
 }
 
 void Run::close_phase() {
-  result_.phases.push_back(phase_->result());
-  phase_.reset();
+  std::exchange(phase_, nullptr)->conclude();
+}
+
+void Run::plan_next_phase() {
+  const auto plan_next = context_.type().plan_next;
+  if (result_.verdict || plan_next == nullptr) return;
+  if (const auto obstacle = plan_next(plan_, result_)) {
+    result_.verdict = Verdict::kInconclusive;
+    result_.reasons.push_back(*obstacle);
+  }
+}
+
+bool Run::keeps_workers() const {
+  if (result_.verdict || !phases_left() || result_.phases.empty()) return false;
+  const PhasePlan& last = plan_.phases[result_.phases.size() - 1];
+  return planned().loads == last.loads && planned().repeats == last.repeats && !planned().setting;
 }
 
 void Run::stop_workers(Instant now) {
@@ -264,11 +288,13 @@ void Run::stop_workers(Instant now) {
   context_.workers.clear();
   context_.duty = 1;
   dying_workers_ += std::exchange(running_workers_, 0);
-  dying_deadline_ = now + (result_.verdict || next_phase_ == plan_.phases.size() ? kExitAtEnd : kExitBetweenPhases);
-  if (plan_.changes_mode()) dying_deadline_ = now + kExitBetweenPhases;  // The restore waits for them.
+  // The settings are put back only once the workers have gone.
+  const bool more_follows = context_.type().changes_settings || (!result_.verdict && phases_left());
+  dying_deadline_ = now + (more_follows ? kExitBetweenPhases : kExitAtEnd);
 }
 
 void Run::checkpoint() {
+  if (!context_.begun) return;
   RunResult draft = result_;
   if (phase_) draft.phases.push_back(phase_->result());
   context_.host.checkpoint(draft);
@@ -276,26 +302,33 @@ void Run::checkpoint() {
 
 void Run::finish(Instant now) {
   finished_ = true;
-  result_.seconds = (now - start_).count();
-  modes_.finish(dying_workers_ > 0, result_);
+  // A run that only watches ends with the program.
+  const Instant end = context_.type().judges_board ? now : context_.samples.last_cut();
+  result_.seconds = (end - context_.samples.start()).count();
+  setting_steps_.finish(dying_workers_ > 0, result_);
   result_.supply = context_.supply.result();
-  context_.host.compare_with_baseline(result_);
+  if (context_.type().work == RunType::kLoads) context_.host.compare_with_baseline(result_);
   conclude_run(result_, plan_, context_.board);
   context_.host.finish(result_);
 }
 
 LiveRun Run::live() const {
-  LiveRun live{.kind = plan_.kind, .plan = plan_.name, .phase_number = next_phase_, .phase_count = plan_.phases.size()};
-  live.simulated = result_.simulated;
-  live.budget_watts = settings_.budget_watts;
+  LiveRun live{.kind = plan_.kind,
+               .plan = plan_.name,
+               .phase_number = result_.phases.size() + (phase_ ? 1 : 0),
+               .phase_count = plan_.phases.size(),
+               .simulated = result_.simulated,
+               .budget_watts = settings_.budget_watts};
   if (phase_) {
     phase_->report(live);
   } else if (finished_) {
     live.step = "finishing";
-  } else if (!admitted_) {
-    live.step = gates_ ? "checking the gates" : load_fresh_at_ ? "watching the GPU's other load" : "preparing";
+  } else if (admitted_) {
+    live.step = context_.type().changes_settings && dying_workers_ == 0 ? "changing the mode" : "stopping the load";
+  } else if (gates_) {
+    live.step = "checking the gates";
   } else {
-    live.step = plan_.changes_mode() && dying_workers_ == 0 ? "changing the mode" : "stopping the load";
+    live.step = load_fresh_at_ ? "watching the GPU's other load" : "preparing";
   }
   return live;
 }

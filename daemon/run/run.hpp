@@ -3,10 +3,12 @@
 #include "daemon/run/guards.hpp"
 #include "daemon/run/phase_run.hpp"
 
+#include <memory>
+
 namespace jetwatt {
 
-// The state machine of one run. It has no clock, thread or descriptor: events come in with their time, and all that it
-// does goes through the host. So tests drive it in virtual time.
+// The state machine of every kind of run. It has no clock, thread or descriptor: events come in with their time, and
+// all that it does goes through the host. So tests drive it in virtual time.
 class Run {
  public:
   // `plan` has been validated. `timestamp_seconds` is the wall clock, for the record only.
@@ -18,48 +20,59 @@ class Run {
   void on_board(Instant now, const Board& board);
   void on_report(Instant now, std::size_t slot, const workloads::Report& report);
   // `how` completes "the worker ...".
-  void on_exit(Instant now, std::size_t slot, const std::string& how);
+  void on_exit(Instant now, std::size_t slot, Note how);
+  // It happened `at`, which is now or a moment ago.
+  void on_program(Instant now, Instant at, const ProgramEvent& event);
+  // Ends the run, and the work if jetwatt controls it. A program that is only watched goes on.
   void end(Instant now, const Ending& ending);
+  // For `jetwatt stop`, which ends any work.
+  void stop(Instant now);
 
   LiveRun live() const;
   bool loading() const { return phase_ && !context_.workers.empty(); }
 
  private:
   void observe(const Board& board);
+  void step(Instant now);
+  bool enter_setting(Instant now);
+  void begin_phase(Instant now);
+  void close_phase();
+  void plan_next_phase();
+  bool keeps_workers() const;
+  void stop_workers(Instant now);
+  void end_work(Instant now, const Ending& ending);
+  void checkpoint();
+  void finish(Instant now);
+  bool phases_left() const { return result_.phases.size() < plan_.phases.size(); }
+  // The phase that is under way, or else the next one.
+  const PhasePlan& planned() const { return plan_.phases[result_.phases.size()]; }
+
+  // In run_guards.cpp.
   void admit(Instant now);
   bool pass_gates(Instant now);
   bool read_foreign_load(Instant now);
   void yield_if_asked(Instant now);
   void end_if_suspended(Instant now);
+  std::optional<Ending> heat_ending(Instant now);
+  void warn_of_heat(Instant now);
   void supervise(Instant now);
-  void step(Instant now);
-  void begin_phase(Instant now);
-  bool enter_mode(Instant now);
-  void close_phase();
-  void skip_phase(Instant now, const Note& reason);
-  void add_note(std::string note);
-  const std::string& phase_name() const { return plan_.phases[next_phase_ - 1].name; }
-  void stop_workers(Instant now);
-  void checkpoint();
-  void finish(Instant now);
-  bool keeps_workers() const;
 
-  Plan plan_;
   RunSettings settings_;
-  Instant start_;
   RunContext context_;
-  ModeSteps modes_{context_.host.mode_control()};
-  RunResult result_;
+  Plan& plan_ = context_.plan;
+  RunResult& result_ = context_.result;
+  SettingSteps setting_steps_{context_.host.setting_control()};
   std::optional<Gates> gates_;
   std::optional<Instant> load_fresh_at_;  // From when the GPU's load reading is fresh.
   bool admitted_ = false;
-  std::optional<PhaseRun> phase_;
-  std::size_t next_phase_ = 0;
+  std::unique_ptr<PhaseRun> phase_;
   std::size_t dying_workers_ = 0;
   std::size_t running_workers_ = 0;
   Instant dying_deadline_;
   Instant next_lease_;
-  Instant last_event_ = start_;
+  Instant next_heat_warning_;
+  Instant readings_fresh_at_;  // Again, after a suspension.
+  Instant last_event_;
   bool finished_ = false;
 };
 

@@ -29,8 +29,9 @@ void WorkerState::expect_within(Instant now, double seconds) {
 }
 
 Ending WorkerState::protocol_error(std::string_view what) const {
-  return {Verdict::kFail, fmt::format("the worker for {} {}: check that it is from the same release as jetwatt",
-                                      load_.device_label(), what)};
+  return {Verdict::kFail,
+          {"worker_protocol", fmt::format("the worker for {} {}: check that it is from the same release as jetwatt",
+                                          load_.device_label(), what)}};
 }
 
 std::optional<Ending> WorkerState::on_report(Instant now, const workloads::Report& report) {
@@ -81,9 +82,10 @@ std::optional<Ending> WorkerState::on(Instant now, const workloads::Progress& pr
   const auto& type = type_of(load_.kind);
   return Ending{
       Verdict::kFail,
-      fmt::format("{} gave {} wrong {} in {}: suspect the supply, the cooling or the module itself",
-                  load_.device_label(), progress.wrong, progress.wrong == 1 ? type.iteration : type.iterations,
-                  progress.verified + progress.wrong)};
+      {"wrong_result",
+       fmt::format("{} gave {} wrong {} in {}: suspect the supply, the cooling or the module itself",
+                   load_.device_label(), progress.wrong, progress.wrong == 1 ? type.iteration : type.iterations,
+                   progress.verified + progress.wrong)}};
 }
 
 std::optional<Ending> WorkerState::on(Instant, const workloads::Failure& failure) {
@@ -92,7 +94,7 @@ std::optional<Ending> WorkerState::on(Instant, const workloads::Failure& failure
   const bool faulty = ready_ || failure.kind == kFault || failure.kind == kWrongResult;
   const Verdict mild = failure.kind == kUnsupported ? Verdict::kSkipped : Verdict::kInconclusive;
   return Ending{faulty ? Verdict::kFail : mild,
-                fmt::format("{}: {}", load_.device_label(), text::printable(failure.message.substr(0, 1000)))};
+                {"load_failed", load_.device_label(), text::printable(failure.message.substr(0, 1000))}};
 }
 
 void WorkerState::on_pace(Instant now, double duty) {
@@ -120,8 +122,9 @@ double WorkerState::stalled_seconds(Instant now) const {
 
 std::optional<Ending> WorkerState::stalled(Instant now) const {
   if (duty_ == 0 || now < deadline_ + Seconds(product_seconds() / duty_ - product_seconds())) return std::nullopt;
-  return Ending{Verdict::kFail, fmt::format("{} made no progress for {:.0f} s: look for driver errors in `dmesg`",
-                                            load_.device_label(), (now - heard_).count())};
+  return Ending{Verdict::kFail,
+                {"no_progress", fmt::format("{} made no progress for {:.0f} s: look for driver errors in `dmesg`",
+                                            load_.device_label(), (now - heard_).count())}};
 }
 
 Work WorkerState::take_work() {

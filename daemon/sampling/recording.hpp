@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "daemon/model/sample.hpp"
@@ -50,6 +51,12 @@ class Recording::Subscription {
 
   // The sample from the last cut until `at`.
   Sample cut(Instant at);
+  // Drops what came before `at`, and counts the samples' time from there. Returns how much later that is.
+  Seconds restart(Instant at) {
+    cut(at);
+    return last_cut_ - std::exchange(start_, last_cut_);
+  }
+  Instant start() const { return start_; }
   Instant last_cut() const { return last_cut_; }
 
  private:

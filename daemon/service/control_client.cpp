@@ -12,58 +12,79 @@
 namespace jetwatt {
 namespace {
 
-// A daemon that has just started may still be waiting for NVML.
-constexpr Seconds kLongestDaemonSilence{30};
 constexpr Seconds kLongestQuery{2};
 
-// Sends a request and passes on the replies until `is_last` says that one is the last, and returns that one.
-std::optional<Reply> converse(const std::string& socket, const Request& request,
-                              const std::function<bool(const Reply&)>& is_last, Seconds more_patience = {}) {
+// The one answer to a request, or nothing if no one listens at `socket`.
+std::optional<Reply> ask(const std::string& socket, const Request& request, Seconds patience = kLongestQuery) {
   const auto descriptor = connect_to(socket);
   if (!descriptor) return std::nullopt;
   Loop loop;
-  Timer silence(loop);
-  std::optional<Reply> last;
-  const auto end_with = [&](const Reply& reply) {
-    if (!last) last = reply;
+  std::optional<Reply> answer;
+  ControlConnection connection(loop, *descriptor, socket, [&](const Reply& reply) {
+    if (!answer) answer = reply;
     loop.stop();
-  };
-  const auto fail = [&](std::string_view what) {
-    end_with({ReplyType::kError, fmt::format("jetwatt at {} {}: see its log", socket, what)});
-  };
-  // Seconds are counted, not measured, so that the time for which this process is suspended is no silence.
-  const bool query = request.type == RequestType::kLive || request.type == RequestType::kMetrics ||
-                     request.type == RequestType::kCommit || request.type == RequestType::kThrottling ||
-                     request.type == RequestType::kFollow;
-  const Seconds patience = query ? kLongestQuery : kLongestDaemonSilence + more_patience;
-  Seconds silent{0};
-  silence.every(Seconds(1), [&] {
-    if (++silent >= patience) fail("does not answer");
   });
-  LineChannel channel(loop, *descriptor, kLongestReply,
-                      {[&](const std::string& line) {
-                         silent = Seconds::zero();
-                         if (const Reply reply = decode_reply(line); is_last(reply)) end_with(reply);
-                       },
-                       [&](const std::string&) { fail("ended before it answered"); }});
-  if (request.type == RequestType::kRun && !request.detach) {
-    loop.on_signals({SIGINT, SIGTERM, SIGHUP}, [&](int) { channel.send(encode(Request{RequestType::kStop})); });
+  connection.expect_replies(patience);
+  connection.send(request);
+  loop.run();
+  throw_if_failed(answer.value());
+  return answer;
+}
+
+// Nothing unless that is the kind of the answer.
+template <class Wanted>
+std::optional<std::string> body_of_answer(const std::string& socket, const Request& request) {
+  try {
+    const auto answer = ask(socket, request);
+    if (answer && std::holds_alternative<Wanted>(*answer)) return std::get<Wanted>(*answer).body;
+  } catch (const std::runtime_error&) {
+    // The caller does without.
   }
+  return std::nullopt;
+}
+
+}  // namespace
+
+ControlConnection::ControlConnection(Loop& loop, int descriptor, const std::string& socket,
+                                     std::function<void(const Reply&)> on_reply)
+    : channel_(loop, descriptor, kLongestReply,
+               {[this, on_reply](const std::string& line) {
+                  silent_ = Seconds::zero();
+                  on_reply(decode_reply(line));
+                },
+                [on_reply, socket](const std::string&) {
+                  on_reply(reply::Error{fmt::format("jetwatt at {} ended before it answered: see its log", socket)});
+                }}),
+      silence_(loop) {
+  // Seconds are counted, not measured, so that the time for which this process is suspended is no silence.
+  silence_.every(Seconds(1), [this, on_reply = std::move(on_reply), socket] {
+    if (patience_ && ++silent_ >= *patience_)
+      on_reply(reply::Error{fmt::format("jetwatt at {} does not answer: see its log", socket)});
+  });
+}
+
+void ControlConnection::send(const Request& request) {
   const std::string encoded = encode(request);
   if (encoded.size() > kLongestRequest) {
     throw InputError(
         fmt::format("this plan takes {} KiB to send, and the daemon's limit is {}: use fewer phases or loads",
                     encoded.size() >> 10U, kLongestRequest >> 10U));
   }
-  channel.send(encoded);
-  loop.run();
-  if (last->type == ReplyType::kInvalid) throw InputError(last->body);
-  if (last->type == ReplyType::kError) throw std::runtime_error(last->body);
-  return last;
+  channel_.send(encoded);
 }
 
-Request run_request(const config::Config& config, const Plan& plan) {
-  return {RequestType::kRun, config.root, config.worker, version(), plan, config.run};
+void ControlConnection::expect_replies(std::optional<Seconds> patience) {
+  patience_ = patience;
+  silent_ = Seconds::zero();
+}
+
+void throw_if_failed(const Reply& reply) {
+  if (const auto* invalid = std::get_if<reply::Invalid>(&reply)) throw InputError(invalid->body);
+  if (const auto* error = std::get_if<reply::Error>(&reply)) throw std::runtime_error(error->body);
+}
+
+request::Run run_request(const config::Config& config, const Plan& plan) {
+  return {config.root, config.worker, config.state_dir, version(), plan, config.run};
 }
 
 void mention_other_state_dir(const config::Config& config, const std::string& state_dir) {
@@ -72,77 +93,56 @@ void mention_other_state_dir(const config::Config& config, const std::string& st
       fmt::format("the daemon keeps this run in {0}: pass --state-dir {0} to see it later", state_dir));
 }
 
-}  // namespace
-
-std::optional<Reply> ask(const std::string& socket, RequestType type, const config::Config& config) {
-  // A stop is answered once the `after` command has ended.
-  const Seconds after{config.after.command.empty() ? 0 : config.after.timeout_seconds};
-  return converse(
-      socket, {.type = type, .root = config.root}, [](const Reply&) { return true; }, after);
-}
-
-std::optional<RunResult> run_in_daemon(const config::Config& config, const Plan& plan, const OnProgress& on_progress) {
-  const auto last = converse(config.socket, run_request(config, plan), [&](const Reply& reply) {
-    if (reply.type == ReplyType::kProgress) on_progress(live_from_json(reply.body));
-    if (reply.type == ReplyType::kAccepted) mention_other_state_dir(config, reply.body);
-    return reply.type != ReplyType::kProgress && reply.type != ReplyType::kAccepted;
-  });
-  if (!last || last->type != ReplyType::kResult) return std::nullopt;
-  return run_from_json(last->body);
-}
-
 Reply detach_in_daemon(const config::Config& config, const Plan& plan) {
-  Request request = run_request(config, plan);
+  request::Run request = run_request(config, plan);
   request.detach = true;
-  const auto reply = converse(config.socket, request, [](const Reply&) { return true; });
+  const auto reply = ask(config.socket, request, kLongestDaemonSilence);
   if (!reply) {
     throw InputError(
         fmt::format("--detach needs the daemon, and none listens at {}: start it with `sudo systemctl start jetwatt`, "
                     "or leave out --detach and use nohup",
                     config.socket));
   }
-  if (reply->type == ReplyType::kDeclined) {
+  if (std::holds_alternative<reply::Declined>(*reply)) {
     throw InputError(
         "--detach needs the daemon, which has another --root or --worker than this command: use the daemon's, or "
         "leave out --detach and use nohup");
   }
-  if (reply->type == ReplyType::kDetached) mention_other_state_dir(config, reply->state_dir);
+  if (const auto* detached = std::get_if<reply::Detached>(&*reply))
+    mention_other_state_dir(config, detached->state_dir);
   return *reply;
 }
 
-std::optional<Reply> ask_to_follow(const std::string& socket, std::int64_t run_key) {
-  try {
-    return converse(socket, {.type = RequestType::kFollow, .run_key = run_key}, [](const Reply&) { return true; });
-  } catch (const InputError&) {
-    throw InputError(fmt::format("jetwatt at {} is of an older release, and cannot be followed: restart it", socket));
-  }
+Reply ask_to_follow(const std::string& socket, std::int64_t run_key) {
+  return ask(socket, request::Follow{run_key}).value_or(reply::Idle{});
 }
 
 std::optional<LiveRun> active_run(const config::Config& config) {
   for (const auto& socket : {config.socket, local_run_socket(config.socket)}) {
-    try {
-      const auto reply = ask(socket, RequestType::kLive, config);
-      if (reply && reply->type == ReplyType::kProgress) return live_from_json(reply->body);
-    } catch (const std::runtime_error&) {
-      continue;
-    }
+    if (const auto live = body_of_answer<reply::Progress>(socket, request::Live{})) return live_from_json(*live);
   }
   return std::nullopt;
 }
 
 std::optional<Throttling> throttling_in_daemon(const config::Config& config) {
-  try {
-    const auto reply = ask(config.socket, RequestType::kThrottling, config);
-    return reply && reply->type == ReplyType::kText ? std::optional(throttling_from_json(reply->body)) : std::nullopt;
-  } catch (const std::exception&) {
-    return std::nullopt;
-  }
+  const auto json = body_of_answer<reply::Text>(config.socket, request::Throttling{config.root});
+  return json ? std::optional(throttling_from_json(*json)) : std::nullopt;
+}
+
+std::optional<std::string> metrics_in_daemon(const config::Config& config) {
+  return body_of_answer<reply::Text>(config.socket, request::Metrics{config.root});
+}
+
+void commit_recorder(const config::Config& config) {
+  body_of_answer<reply::Text>(config.socket, request::Commit{});
 }
 
 bool stop_active_run(const config::Config& config) {
+  // A stop is answered once the `after` command has ended.
+  const Seconds after{config.after.command.empty() ? 0 : config.after.timeout_seconds};
   for (const auto& socket : {local_run_socket(config.socket), config.socket}) {
-    const auto reply = ask(socket, RequestType::kStop, config);
-    if (reply && reply->type == ReplyType::kStopped) return true;
+    const auto reply = ask(socket, request::Stop{}, kLongestDaemonSilence + after);
+    if (reply && std::holds_alternative<reply::Stopped>(*reply)) return true;
   }
   return false;
 }

@@ -1,48 +1,77 @@
 #include "daemon/service/control_protocol.hpp"
 
+#include <array>
+
 #include "daemon/model/plan_json.hpp"
 #include "text/input_error.hpp"
+#include "text/json_variant.hpp"
 
 namespace jetwatt {
+namespace {
 
-JETWATT_JSON_ENUM(RequestType)
-JETWATT_JSON_ENUM(ReplyType)
+// In the order of the variants' alternatives.
+constexpr std::array kEventTypes{"counters", "ready", "not_started", "started", "counted", "exited", "ended"};
+constexpr std::array kRequestTypes{"run", "program", "stop", "live", "commit", "metrics", "throttling", "follow"};
+constexpr std::array kReplyTypes{"text",    "accepted", "detached", "progress", "result",  "warning",
+                                 "invalid", "error",    "declined", "idle",     "stopped", "order"};
+
+}  // namespace
+
+JETWATT_JSON_ENUM(ProgramOrder)
 JETWATT_JSON(Tally, FIELD(items), FIELD(dropped))
-JETWATT_JSON(Request, FIELD(type), FIELD(root), FIELD(worker), FIELD(version), FIELD(plan), FIELD(settings),
-             FIELD(command), FIELD(state_dir), FIELD(at_seconds), FIELD(exit), FIELD(detach), FIELD(run_key),
-             FIELD(counters), FIELD(tally))
-JETWATT_JSON(Reply, FIELD(type), FIELD(body), FIELD(state_dir), FIELD(id), FIELD(run_key))
+JETWATT_JSON(ProgramNotStarted, FIELD(status), FIELD(cause), FIELD(error))
+JETWATT_JSON(ProgramEnded, FIELD(status), FIELD(suspended))
+
+inline void to_json(Json& json, const ProgramEvent& event) {
+  json = variant_json(event, kEventTypes);
+}
+
+inline void from_json(const Json& json, ProgramEvent& event) {
+  event = variant_from<ProgramEvent>(json, kEventTypes);
+}
+
+namespace request {
+JETWATT_JSON(Run, FIELD(root), FIELD(worker), FIELD(state_dir), FIELD(version), FIELD(plan), FIELD(settings),
+             FIELD(detach))
+JETWATT_JSON(Program, FIELD(at_seconds), FIELD(event))
+JETWATT_JSON(Metrics, FIELD(root))
+JETWATT_JSON(Throttling, FIELD(root))
+JETWATT_JSON(Follow, FIELD(run_key))
+}  // namespace request
+
+namespace reply {
+JETWATT_JSON(Text, FIELD(body))
+JETWATT_JSON(OfRun, FIELD(body), FIELD(state_dir), FIELD(id), FIELD(run_key))
+JETWATT_JSON(Order, FIELD(order))
+}  // namespace reply
 
 namespace {
 
-template <class Message>
-Message decode(std::string_view line) {
+template <class Message, class Types>
+Message decode(std::string_view line, const Types& types) {
   try {
-    const Json json = parse_json(line);
-    if (!json.contains("type")) throw std::runtime_error("it has no type");
-    return json.get<Message>();
+    return variant_from<Message>(parse_json(line), types);
   } catch (const std::exception& error) {
-    throw InputError(std::string("not a message of jetwatt's control protocol: ") +
-                     std::string(error.what()).substr(0, 200));
+    throw InputError("not a message of jetwatt's control protocol: " + std::string(error.what()).substr(0, 200));
   }
 }
 
 }  // namespace
 
 std::string encode(const Request& request) {
-  return dump(request) + '\n';
+  return dump(variant_json(request, kRequestTypes)) + '\n';
 }
 
 std::string encode(const Reply& reply) {
-  return dump(reply) + '\n';
+  return dump(variant_json(reply, kReplyTypes)) + '\n';
 }
 
 Request decode_request(std::string_view line) {
-  return decode<Request>(line);
+  return decode<Request>(line, kRequestTypes);
 }
 
 Reply decode_reply(std::string_view line) {
-  return decode<Reply>(line);
+  return decode<Reply>(line, kReplyTypes);
 }
 
 }  // namespace jetwatt

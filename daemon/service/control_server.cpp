@@ -27,6 +27,19 @@ void log_result(const RunResult& run) {
                   run.reasons.empty() ? "" : ": ", text::join(words_of(run.reasons), "; ")));
 }
 
+// A plan's kind decides which guards it gets, so its phases must be those of that kind.
+void require_fit_for_daemon(const request::Run& request) {
+  const Plan& plan = request.plan;
+  validate(plan);
+  const RunType& type = type_of(plan.kind);
+  const auto fits = [&](const PhasePlan& phase) { return phase.program.has_value() == type.watches_program(); };
+  const bool unattended = plan.scheduled || request.detach;
+  if (type.own_process || type.work == RunType::kPastReadings || !std::ranges::all_of(plan.phases, fits) ||
+      (!type.judges_board && (unattended || plan.phases.size() > 1))) {
+    throw InputError(fmt::format("the daemon cannot run this plan as a run of the kind {}", name(plan.kind)));
+  }
+}
+
 }  // namespace
 
 ControlServer::~ControlServer() {
@@ -51,9 +64,7 @@ void ControlServer::serve() {
 void ControlServer::add_client(int descriptor) {
   if (clients_.size() >= kMostClients) {
     // The oldest of those that would miss the least.
-    const auto need = [this](const auto& entry) {
-      return std::tuple(entry.first == run_owner_, entry.second.command != nullptr, entry.second.waits);
-    };
+    const auto need = [](const auto& entry) { return std::pair(entry.second.run != nullptr, entry.second.waits); };
     clients_.erase(std::min_element(clients_.begin(), clients_.end(),
                                     [&](const auto& one, const auto& other) { return need(one) < need(other); }));
   }
@@ -65,86 +76,111 @@ void ControlServer::add_client(int descriptor) {
 }
 
 void ControlServer::on_line(ClientId id, const std::string& line) {
+  Client& client = clients_.at(id);
+  const bool follows_up = std::exchange(client.asked, true);
+  if (follows_up && client.run == nullptr) return;
   try {
-    if (!std::exchange(clients_.at(id).asked, true)) return answer(id, decode_request(line));
-    if (id == run_owner_ || clients_.at(id).command != nullptr) follow_up(id, decode_request(line));
+    const Request request = decode_request(line);
+    if (follows_up && !std::holds_alternative<request::Program>(request))
+      return client.run->end({Verdict::kAborted, {"signal", "stopped by a signal"}});
+    std::visit([&](const auto& body) { answer(id, body); }, request);
   } catch (const InputError& error) {
-    send(id, {ReplyType::kInvalid, error.what()});
+    send(id, reply::Invalid{error.what()});
   } catch (const std::exception& error) {
-    send(id, {ReplyType::kError, error.what()});
+    send(id, reply::Error{error.what()});
   }
-}
-
-void ControlServer::follow_up(ClientId id, const Request& request) {
-  CommandSession* command = clients_.at(id).command;
-  if (command == nullptr) return service_.end_run({Verdict::kAborted, "stopped by a signal"});
-  // The client's moment is the more exact, but only if it has this process's clock.
-  const Instant told{Seconds(request.at_seconds)};
-  const Instant at = told <= now() && told > now() - Seconds(1) ? told : now();
-  if (request.type == RequestType::kStarted) command->on_start(at);
-  if (request.type == RequestType::kCounters) command->on_counters(request.counters);
-  if (request.type == RequestType::kItems) command->on_counts(at, request.tally);
-  if (request.type == RequestType::kExited) command->on_exit(at, request.exit);
 }
 
 void ControlServer::on_close(ClientId id, const std::string& fault) {
-  if (!fault.empty()) send(id, {ReplyType::kInvalid, "the client " + fault});
-  CommandSession* command = clients_.contains(id) ? clients_.at(id).command : nullptr;
+  if (!fault.empty()) send(id, reply::Invalid{"the client " + fault});
+  Session* run = clients_.contains(id) ? clients_.at(id).run : nullptr;
   clients_.erase(id);
-  if (command != nullptr) {
-    return command->end(
-        {Verdict::kInterrupted, fmt::format("`jetwatt {}` was killed during the run", command->live().plan)});
-  }
-  if (id == run_owner_) service_.end_run({Verdict::kAborted, "the client that started the run went away"});
+  if (run == nullptr) return;
+  if (type_of(run->kind()).judges_board)
+    return run->end({Verdict::kAborted, {"client_left", "the client that started the run went away"}});
+  run->end({Verdict::kInterrupted,
+            {"client_left", fmt::format("`jetwatt {}` was killed during the run", name(run->kind()))}});
 }
 
-void ControlServer::answer(ClientId id, const Request& request) {
-  switch (request.type) {
-    case RequestType::kRun:
-    case RequestType::kCommand:
-      return start_run(id, request);
-    case RequestType::kStop:
-      if (service_.session() == nullptr) return send(id, {ReplyType::kIdle});
-      clients_.at(id).waits = true;
-      service_.when_idle(lifetime_.guard([this, id] { send(id, {ReplyType::kStopped}); }));
-      return service_.session()->stop();
-    case RequestType::kLive:
-      if (const auto live = service_.live()) return send(id, {ReplyType::kProgress, live_json(*live)});
-      return send(id, {ReplyType::kIdle});
-    case RequestType::kFollow:
-      return send(id, followed(request.run_key));
-    case RequestType::kMetrics:
-      if (request.root != service_.config().root) return send(id, {ReplyType::kDeclined});
-      return send(id, {ReplyType::kText, service_.metrics()});
-    case RequestType::kThrottling:
-      if (request.root != service_.config().root || service_.watch() == nullptr)
-        return send(id, {ReplyType::kDeclined});
-      return send(id, {ReplyType::kText, throttling_json(service_.watch()->throttling())});
-    case RequestType::kCommit: {
-      const auto done = lifetime_.guard([this, id] { send(id, {ReplyType::kText}); });
-      if (service_.recorder() == nullptr) return done();
-      return service_.recorder()->commit([post = loop_.poster(), done] { post(done); });
-    }
-    case RequestType::kStarted:
-    case RequestType::kExited:
-    case RequestType::kCounters:
-    case RequestType::kItems:
-      throw InputError("this client has no command running");
+void ControlServer::answer(ClientId id, const request::Run& request) {
+  const auto& config = service_.config();
+  const RunType& type = type_of(request.plan.kind);
+  if (request.root != config.root ||
+      (type.watches_program() ? request.state_dir != config.state_dir : request.worker != config.worker)) {
+    return send(id, reply::Declined{});
   }
+  if (request.version != version()) {
+    throw std::runtime_error(
+        fmt::format("the daemon is release {}, and this command is not: restart the daemon", version()));
+  }
+  if (request.settings.budget_watts.value_or(1) <= 0) throw InputError("the power budget must be above 0 W");
+  require_fit_for_daemon(request);
+  Session* run = service_.start_run(request.plan, stricter_of(config.run, request.settings), caller_for(id));
+  if (run == nullptr) return;
+  if (run == service_.session()) {
+    run_starter_ = id;
+    started_key_ = run->key();
+  }
+  if (request.detach) return detach(id);
+  clients_.at(id).run = run;
+  send(id, reply::Accepted{{.state_dir = config.state_dir}});
+  if (type.watches_program()) return;
+  progress_.every(kProgressPeriod, [this, id] {
+    if (clients_.contains(id) && !clients_.at(id).channel->backed_up()) send(id, progress());
+  });
 }
 
-Reply ControlServer::followed(std::int64_t run_key) {
-  const Session* session = service_.session();
-  if (session != nullptr && (run_key == 0 || run_key == session->key())) {
-    if (shared_progress_.run_key != session->key() || now() - shared_at_ > kProgressPeriod / 2) {
-      shared_progress_ = {ReplyType::kProgress, live_json(session->live()), service_.config().state_dir, session->id(),
-                          session->key()};
+void ControlServer::answer(ClientId id, const request::Program& request) {
+  Session* run = clients_.at(id).run;
+  if (run == nullptr) throw InputError("this client has no program running");
+  // The client's moment is the more exact, but only if it has this process's clock.
+  const Instant told{Seconds(request.at_seconds)};
+  run->on_program(told <= now() && told > now() - Seconds(1) ? told : now(), request.event);
+}
+
+void ControlServer::answer(ClientId id, const request::Stop&) {
+  if (service_.session() == nullptr) return send(id, reply::Idle{});
+  clients_.at(id).waits = true;
+  service_.when_idle(lifetime_.guard([this, id] { send(id, reply::Stopped{}); }));
+  service_.session()->stop();
+}
+
+void ControlServer::answer(ClientId id, const request::Live&) {
+  if (service_.session() == nullptr) return send(id, reply::Idle{});
+  send(id, progress());
+}
+
+void ControlServer::answer(ClientId id, const request::Commit&) {
+  const auto done = lifetime_.guard([this, id] { send(id, reply::Text{}); });
+  if (service_.recorder() == nullptr) return done();
+  service_.recorder()->commit([post = loop_.poster(), done] { post(done); });
+}
+
+void ControlServer::answer(ClientId id, const request::Metrics& request) {
+  if (request.root != service_.config().root) return send(id, reply::Declined{});
+  send(id, reply::Text{service_.metrics()});
+}
+
+void ControlServer::answer(ClientId id, const request::Throttling& request) {
+  if (request.root != service_.config().root || service_.watch() == nullptr) return send(id, reply::Declined{});
+  send(id, reply::Text{throttling_json(service_.watch()->throttling())});
+}
+
+void ControlServer::answer(ClientId id, const request::Follow& request) {
+  const auto is_wanted = [&](std::int64_t key) { return key != 0 && (request.run_key == 0 || request.run_key == key); };
+  if (const Session* run = service_.session(); run != nullptr && is_wanted(run->key())) {
+    if (shared_progress_.run_key != run->key() || now() - shared_at_ > kProgressPeriod / 2) {
+      shared_progress_ = progress();
       shared_at_ = now();
     }
-    return shared_progress_;
+    return send(id, shared_progress_);
   }
-  const bool known = last_result_.run_key != 0 && (run_key == 0 || run_key == last_result_.run_key);
-  return known ? last_result_ : Reply{ReplyType::kIdle};
+  send(id, is_wanted(last_result_.run_key) ? Reply(last_result_) : reply::Idle{});
+}
+
+reply::Progress ControlServer::progress() {
+  const Session& run = *service_.session();
+  return {{{live_json(run.live())}, service_.config().state_dir, run.id(), run.key()}};
 }
 
 // A run that is refused at once is answered with its result instead.
@@ -154,67 +190,26 @@ void ControlServer::detach(ClientId id) {
   numbering_.every(Seconds(0.02), [this, id, deadline = now() + kLongestWaitForNumber] {
     const auto number = service_.session()->id();
     if (!number && now() < deadline) return;
-    send(id, {.type = ReplyType::kDetached, .state_dir = service_.config().state_dir, .id = number});
+    send(id, reply::Detached{{.state_dir = service_.config().state_dir, .id = number}});
     numbering_.cancel();
   });
 }
 
-Service::Done ControlServer::reporting_to(ClientId id) {
-  return lifetime_.guard([this, id](const RunResult& result) {
-    const Reply reply{ReplyType::kResult, run_json(result), service_.config().state_dir, result.id, started_key_};
+Session::Caller ControlServer::caller_for(ClientId id) {
+  const auto done = [this, id](const RunResult& result) {
+    const reply::Result reply{{{run_json(result)}, service_.config().state_dir, result.id, started_key_}};
     if (id == run_starter_) {
       last_result_ = reply;
       numbering_.cancel();
-    }
-    if (id == run_owner_) {
-      run_owner_.reset();
       progress_.cancel();
     }
-    if (clients_.contains(id)) clients_.at(id).command = nullptr;
+    if (clients_.contains(id)) clients_.at(id).run = nullptr;
     if (service_.is_daemon()) log_result(result);
     send(id, reply);
-  });
-}
-
-void ControlServer::start_run(ClientId id, const Request& request) {
-  const auto& config = service_.config();
-  const bool command = request.type == RequestType::kCommand;
-  if (request.root != config.root ||
-      (command ? request.state_dir != config.state_dir : request.worker != config.worker)) {
-    return send(id, {ReplyType::kDeclined});
-  }
-  if (request.version != version()) {
-    throw std::runtime_error(
-        fmt::format("the daemon is release {}, and this command is not: restart the daemon", version()));
-  }
-  if (request.settings.budget_watts.value_or(1) <= 0) throw InputError("the power budget must be above 0 W");
-  const RunSettings settings = stricter_of(config.run, request.settings);
-  if (command) {
-    const CommandSession::Caller caller{[this, id](const std::string& text) {
-                                          send(id, {ReplyType::kWarning, text});
-                                        },
-                                        [this, id] { send(id, {ReplyType::kEndCommand}); }};
-    auto* started = service_.start_command(request.command, settings, caller, reporting_to(id));
-    if (started == nullptr) return;
-    clients_.at(id).command = started;
-    // A profile is not the active run.
-    if (request.command.kind == RunKind::kProfile) return send(id, {ReplyType::kAccepted, config.state_dir});
-  } else {
-    validate(request.plan);
-    if (!service_.start_run(request.plan, settings, reporting_to(id))) return;
-  }
-  run_starter_ = id;
-  started_key_ = service_.session()->key();
-  if (!command) {
-    if (request.detach) return detach(id);
-    progress_.every(kProgressPeriod, [this, id] {
-      const auto live = service_.live();
-      if (!live || !clients_.contains(id) || clients_.at(id).channel->backed_up()) return;
-      send(id, {ReplyType::kProgress, live_json(*live)});
-    });
-  }
-  run_owner_ = id;
-  send(id, {ReplyType::kAccepted, config.state_dir});
+  };
+  return {lifetime_.guard(done),
+          lifetime_.guard([this, id](const std::string& text) { send(id, reply::Warning{text}); }),
+          lifetime_.guard([this, id](ProgramOrder order) { send(id, reply::Order{order}); })};
 }
 
 void ControlServer::send(ClientId id, const Reply& reply) {

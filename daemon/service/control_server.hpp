@@ -15,26 +15,30 @@ class ControlServer {
   // Takes the path at once. Clients wait until serve().
   void listen(const std::string& path);
   void serve();
-  // Takes over a connected descriptor.
-  void add_client(int descriptor);
 
  private:
   using ClientId = std::uint64_t;
   struct Client {
     std::unique_ptr<LineChannel> channel;
     bool asked = false;
-    bool waits = false;                 // For a run to end, or to get its number.
-    CommandSession* command = nullptr;  // Its `exec` or `profile`.
+    bool waits = false;      // For a run to end, or to get its number.
+    Session* run = nullptr;  // The one that ends if this client leaves.
   };
 
-  void follow_up(ClientId id, const Request& request);
-  Service::Done reporting_to(ClientId id);
+  void add_client(int descriptor);
   void on_line(ClientId id, const std::string& line);
   void on_close(ClientId id, const std::string& fault);
-  void answer(ClientId id, const Request& request);
-  void start_run(ClientId id, const Request& request);
+  void answer(ClientId id, const request::Run& request);
+  void answer(ClientId id, const request::Program& request);
+  void answer(ClientId id, const request::Stop&);
+  void answer(ClientId id, const request::Live&);
+  void answer(ClientId id, const request::Commit&);
+  void answer(ClientId id, const request::Metrics& request);
+  void answer(ClientId id, const request::Throttling& request);
+  void answer(ClientId id, const request::Follow& request);
+  Session::Caller caller_for(ClientId id);
   void detach(ClientId id);
-  Reply followed(std::int64_t run_key);
+  reply::Progress progress();
   void send(ClientId id, const Reply& reply);
 
   Loop& loop_;
@@ -45,13 +49,12 @@ class ControlServer {
   std::map<ClientId, Client> clients_;
   ClientId next_id_ = 0;
   std::optional<ClientId> run_starter_;
-  std::optional<ClientId> run_owner_;  // The same client, unless the run is detached.
 
   Timer progress_;
   Timer numbering_;
   std::int64_t started_key_ = 0;  // Of the run that was last started here.
-  Reply last_result_;
-  Reply shared_progress_;  // Worked out once for all followers.
+  reply::Result last_result_;
+  reply::Progress shared_progress_;  // Worked out once for all followers.
   Instant shared_at_;
   Lifetime lifetime_;
 };

@@ -113,7 +113,7 @@ class Daemon {
   void shut_down() {
     systemd_.stopping();
     shutdown_.after(kLongestShutdown + service_.longest_after(), [this] { loop_.stop(); });
-    service_.end_all({Verdict::kAborted, "the daemon was stopped"}, [this] { loop_.stop(); });
+    service_.end_all({Verdict::kAborted, {"daemon_stopped", "the daemon was stopped"}}, [this] { loop_.stop(); });
   }
 
   config::Overrides overrides_;

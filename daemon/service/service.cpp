@@ -7,7 +7,6 @@
 #include "daemon/analysis/measure/board_summary.hpp"
 #include "daemon/model/result.hpp"
 #include "daemon/os/log.hpp"
-#include "daemon/run/guards.hpp"
 #include "daemon/sampling/source_sampler.hpp"
 #include "daemon/store/history/run_reader.hpp"
 #include "daemon/store/measured_costs.hpp"
@@ -60,11 +59,13 @@ void Service::listen(const config::Endpoint& endpoint) {
 }
 
 void Service::listen_for_counts() {
-  statsd_.emplace(loop_, statsd_path(config_.socket), [this](const Tally& counted) { tally_.add(counted); });
+  statsd_.emplace(loop_, statsd_path(config_.socket), [this](const Tally& counted) { count(counted); });
 }
 
-BoardCounts Service::board_counts() {
-  return {tally_, watch_ ? watch_->idle_watts(sampler_.board()) : std::nullopt};
+// A profile hears the counts of every program.
+void Service::count(const Tally& counted) {
+  tally_.add(counted);
+  for (const auto& profile : profiles_) profile->on_program(now(), counted);
 }
 
 void Service::reconfigure(config::Config config) {
@@ -176,95 +177,69 @@ std::string Service::metrics() {
   return metrics::exposition(sampler_.board(), config_.run.budget_watts, totals_, live(), watched);
 }
 
-// Takes the run lock, unless `refused` has a verdict already. Otherwise `done` gets the refusal.
-bool Service::admit(RunResult refused, const Done& done) {
-  if (!refused.verdict) {
-    if (!run_lock_ && (run_lock_ = BoardLock::try_take(config_.socket, Claim::kRun))) return true;
+Session* Service::start_run(const Plan& plan, const RunSettings& settings, Session::Caller caller) {
+  const RunType& type = type_of(plan.kind);
+  if (type.work == RunType::kWhateverRuns) return start_profile(plan, settings, std::move(caller));
+  auto lock = run_lock_ ? nullptr : BoardLock::try_take(config_.socket, Claim::kRun);
+  if (!lock) {
+    RunResult refused = begin_result(plan.kind, plan.name, sampler_.board(), wall_clock_seconds(), plan.label);
     refused.verdict = Verdict::kSkipped;
-    refused.reasons = {"another run is active: wait for it, or end it with `jetwatt stop`"};
+    refused.reasons.emplace_back("another_run", "another run is active: wait for it, or end it with `jetwatt stop`");
+    totals_.count_run(refused);
+    loop_.post([refused, done = caller.done] { done(refused); });
+    return nullptr;
   }
-  totals_.count_run(refused);
-  loop_.post([refused, done] { done(refused); });
-  return false;
-}
-
-Service::Done Service::concluding(Done done) {
-  return [this, done = std::move(done)](const RunResult& result) {
-    if (!result.phases.empty() || result.verdict) totals_.count_run(result);
-    // The verdict on a command against its baseline says nothing of the board.
-    const bool of_board = !result.command || !result.baseline;
-    if (of_board && (result.verdict == Verdict::kPass || result.verdict == Verdict::kFail))
-      fault_ = result.verdict == Verdict::kFail;
-    if (gpio_) gpio_->set_fault(fault_);
-    if (add_measured_costs(measured_costs_, result)) save_measured_costs(config_.state_dir, result);
-    session_.reset();
-    run_lock_.reset();
+  if (type.judges_board && !gpio_) gpio_.emplace(loop_, config_, fault_);
+  totals_.plan(plan.name);
+  caller.done = [this, done = caller.done](const RunResult& result) {
+    conclude(result);
     done(result);
     for (const auto& task : std::exchange(after_run_, {})) task();
   };
+  session_ = new_session(plan, settings, std::move(caller));
+  run_lock_ = std::move(lock);
+  return session_.get();
 }
 
-config::Config Service::config_for(const RunSettings& settings) const {
-  config::Config config = config_;
-  config.run = settings;
-  config.run.measured_costs = measured_costs_;
-  return config;
+void Service::conclude(const RunResult& result) {
+  if (!result.phases.empty() || result.verdict) totals_.count_run(result);
+  if (verdict_is_of_board(result) && (result.verdict == Verdict::kPass || result.verdict == Verdict::kFail))
+    fault_ = result.verdict == Verdict::kFail;
+  if (gpio_) gpio_->set_fault(fault_);
+  if (add_measured_costs(measured_costs_, result)) save_measured_costs(config_.state_dir, result);
+  session_.reset();
+  run_lock_.reset();
 }
 
-bool Service::start_run(const Plan& plan, const RunSettings& settings, Done done, const SweptCommand* swept) {
-  if (!admit(begin_result(plan.kind, plan.name, sampler_.board(), wall_clock_seconds(), plan.label), done))
-    return false;
-  const auto config = config_for(settings);
-  try {
-    if (!gpio_) gpio_.emplace(loop_, config_, fault_);
-    totals_.plan(plan.name);
-    done = concluding(std::move(done));
-    if (swept != nullptr) {
-      session_ = std::make_unique<CommandSweep>(loop_, sampler_, *gpio_, config, tally_, plan, *swept, std::move(done));
-    } else {
-      session_ = std::make_unique<PlanSession>(loop_, sampler_, *gpio_, config, totals_, plan, std::move(done));
-    }
-  } catch (...) {
-    run_lock_.reset();
-    throw;
-  }
-  return true;
-}
-
-CommandSession* Service::start_command(const CommandPlan& plan, const RunSettings& settings,
-                                       CommandSession::Caller caller, Done done) {
-  validate_label(plan.label);
-  const auto config = config_for(settings);
-  if (plan.kind == RunKind::kProfile) return start_profile(config, plan, std::move(caller), std::move(done));
-  if (plan.kind != RunKind::kExec) throw InputError("a command is recorded by `exec` or `profile`");
-  const Board board = sampler_.board();
-  RunResult refused = begin_result(RunKind::kExec, "exec", board, wall_clock_seconds(), plan.label);
-  if (const auto reason = thermal_stop(board, settings.guard, false); reason && plan.guarded && !plan.resumed) {
-    refused.verdict = board.zones.empty() ? Verdict::kSkipped : Verdict::kFail;
-    refused.reasons = {"the command was not started: " + *reason};
-  }
-  if (!admit(refused, done)) return nullptr;
-  totals_.plan("exec");
-  auto* command =
-      new CommandSession(loop_, sampler_, config, plan, board_counts(), std::move(caller), concluding(std::move(done)));
-  session_.reset(command);
-  return command;
-}
-
-CommandSession* Service::start_profile(const config::Config& config, const CommandPlan& plan,
-                                       CommandSession::Caller caller, Done done) {
+Session* Service::start_profile(const Plan& plan, const RunSettings& settings, Session::Caller caller) {
   constexpr std::size_t kMostProfiles = 8;
   if (profiles_.size() >= kMostProfiles)
     throw std::runtime_error(
         fmt::format("{} profiles are under way, which is the most: wait for one to end", kMostProfiles));
-  const auto place = profiles_.emplace(profiles_.end());
-  return &place->emplace(loop_, sampler_, config, plan, board_counts(), std::move(caller),
-                         [this, place, done = std::move(done)](const RunResult& result) {
-                           done(result);
-                           const Task then = profiles_.size() == 1 ? std::exchange(after_profiles_, {}) : Task();
-                           profiles_.erase(place);
-                           if (then) then();
-                         });
+  decltype(profiles_) one(1);
+  caller.done = [this, place = one.begin(), done = caller.done](const RunResult& result) {
+    done(result);
+    const Task then = profiles_.size() == 1 ? std::exchange(after_profiles_, {}) : Task();
+    profiles_.erase(place);
+    if (then) then();
+  };
+  one.front() = new_session(plan, settings, std::move(caller));
+  profiles_.splice(profiles_.end(), one);
+  return profiles_.back().get();
+}
+
+std::unique_ptr<Session> Service::new_session(const Plan& plan, const RunSettings& settings, Session::Caller caller) {
+  config::Config config = config_;
+  config.run = settings;
+  config.run.measured_costs = measured_costs_;
+  const Session::Shared shared{
+      .loop = loop_,
+      .sampler = sampler_,
+      .gpio = type_of(plan.kind).judges_board && gpio_ ? &*gpio_ : nullptr,
+      .idle_watts = watch_ ? watch_->idle_watts(sampler_.board()) : std::nullopt,
+      .on_sample = [this](const Sample& sample, const PhaseResult& loads) { totals_.add_work(sample, loads); },
+      .on_counted = [this](const Tally& counted) { count(counted); }};
+  return std::make_unique<Session>(shared, std::move(config), plan, std::move(caller));
 }
 
 void Service::end_run(const Ending& ending) {

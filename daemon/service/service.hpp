@@ -4,9 +4,8 @@
 #include "daemon/os/shared_file.hpp"
 #include "daemon/program/statsd_socket.hpp"
 #include "daemon/service/board_watch.hpp"
-#include "daemon/service/command_sweep.hpp"
-#include "daemon/session/command_session.hpp"
-#include "daemon/session/plan_session.hpp"
+#include "daemon/session/session.hpp"
+#include "daemon/web/metrics/run_totals.hpp"
 #include "daemon/web/page/page_server.hpp"
 
 namespace jetwatt {
@@ -15,8 +14,6 @@ namespace jetwatt {
 // daemon makes its own.
 class Service {
  public:
-  using Done = Session::Done;
-
   Service(Loop& loop, config::Config config, bool is_daemon);
 
   // Throws if the address cannot be had.
@@ -35,13 +32,10 @@ class Service {
   // How much longer than usual the end of the active run can take.
   Seconds longest_after() const { return session_ ? session_->longest_after() : Seconds::zero(); }
 
-  // Calls `done` once, from the loop. Returns false if the run is skipped because another is active, here or in
-  // another process. Throws if the lock or a GPIO line cannot be had. `swept` takes the place of the loads.
-  bool start_run(const Plan& plan, const RunSettings& settings, Done done, const SweptCommand* swept = nullptr);
-  // The same for the user's command, which a guard can also refuse. Null then; else valid until `done`. A profile
-  // is no active run: it goes on beside any other.
-  CommandSession* start_command(const CommandPlan& plan, const RunSettings& settings, CommandSession::Caller caller,
-                                Done done);
+  // The session is valid until the caller's `done`. Null if the run is skipped because another is active, here or in
+  // another process. A profile is no active run: it goes on beside any other. Throws if the lock or a GPIO line cannot
+  // be had.
+  Session* start_run(const Plan& plan, const RunSettings& settings, Session::Caller caller);
   // Null unless a run is active.
   Session* session() { return session_.get(); }
   void end_run(const Ending& ending);
@@ -60,15 +54,13 @@ class Service {
  private:
   PageSource page_source();
   void route(std::string_view target, const HttpServer::Respond& respond);
-  bool admit(RunResult refused, const Done& done);
-  Done concluding(Done done);
+  void conclude(const RunResult& result);
+  void count(const Tally& counted);
   void relisten(const config::Endpoint& endpoint);
   void open_gpio(const config::Config& config);
   void run_pending_after();
-  BoardCounts board_counts();
-  CommandSession* start_profile(const config::Config& config, const CommandPlan& plan, CommandSession::Caller caller,
-                                Done done);
-  config::Config config_for(const RunSettings& settings) const;
+  Session* start_profile(const Plan& plan, const RunSettings& settings, Session::Caller caller);
+  std::unique_ptr<Session> new_session(const Plan& plan, const RunSettings& settings, Session::Caller caller);
 
   Loop& loop_;
   config::Config config_;
@@ -87,7 +79,7 @@ class Service {
 
   std::optional<ScheduleSteps> pending_after_;
   std::unique_ptr<Session> session_;
-  std::list<std::optional<CommandSession>> profiles_;
+  std::list<std::unique_ptr<Session>> profiles_;
   std::vector<Task> after_run_;
   Task after_profiles_;
   Timer history_deadline_;

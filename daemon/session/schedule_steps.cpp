@@ -18,12 +18,13 @@ namespace {
 constexpr Seconds kLongestRestartCheck{20};
 constexpr Seconds kLongestDiskWait{0.5};  // On the loop, which also serves the metrics.
 
-std::optional<std::string> restart_refusal(const config::Config& config) {
+std::optional<Note> restart_refusal(const config::Config& config) {
   try {
     const auto hold = record_restart_block(config);
-    return hold ? std::optional(fmt::format("gate restart: {}: {}", hold->what, hold->remedy)) : std::nullopt;
+    return hold ? std::optional(Note("gate", fmt::format("gate restart: {}: {}", hold->what, hold->remedy)))
+                : std::nullopt;
   } catch (const std::exception& error) {
-    return fmt::format("gate restart: cannot tell whether a run restarted the board: {}", error.what());
+    return Note("gate", "gate restart: cannot tell whether a run restarted the board", error.what());
   }
 }
 
@@ -35,15 +36,17 @@ ScheduleSteps::ScheduleSteps(Loop& loop, config::Config config)
 Precheck ScheduleSteps::precheck() {
   if (precheck_) return *precheck_;
   precheck_ = {.pending = true};
-  patience_.after(kLongestRestartCheck, [this] { refuse("gate restart: the disk with the history does not answer"); });
-  const auto back = lifetime_.guard([this](const std::optional<std::string>& refusal) { on_restart_check(refusal); });
+  patience_.after(kLongestRestartCheck, [this] {
+    refuse({"gate", "gate restart: the disk with the history does not answer"});
+  });
+  const auto back = lifetime_.guard([this](const std::optional<Note>& refusal) { on_restart_check(refusal); });
   start_thread([config = config_, post = loop_.poster(), back] {
     post([back, refusal = restart_refusal(config)] { back(refusal); });
   }).detach();
   return *precheck_;
 }
 
-void ScheduleSteps::on_restart_check(const std::optional<std::string>& refusal) {
+void ScheduleSteps::on_restart_check(const std::optional<Note>& refusal) {
   patience_.cancel();
   if (left_ || !precheck_->pending) return;
   if (refusal) return refuse(*refusal);
@@ -54,7 +57,7 @@ void ScheduleSteps::on_restart_check(const std::optional<std::string>& refusal) 
     log(Priority::kWarning, fmt::format("{}; `after` will not run if jetwatt is killed", error.what()));
   }
   hook_.emplace(loop_, config_.before, std::vector<std::string>{}, [this](const std::optional<std::string>& failure) {
-    if (failure) return refuse("gate before: " + *failure);
+    if (failure) return refuse({"gate", "gate before", *failure});
     precheck_ = Precheck{};
   });
 }
@@ -71,9 +74,8 @@ void ScheduleSteps::leave(Verdict verdict, const HookProcess::Done& done) {
   hook_.emplace(loop_, config_.after, std::vector<std::string>{"JETWATT_VERDICT=" + name(verdict)},
                 [this, done](const std::optional<std::string>& failure) {
                   within_time(kLongestDiskWait, [path = after_mark_path_] { return unlink(path.c_str()); });
-                  const auto note = failure ? std::optional("the after command failed: " + *failure) : std::nullopt;
-                  if (note) log(Priority::kError, *note);
-                  done(note);
+                  if (failure) log(Priority::kError, "the after command failed: " + *failure);
+                  done(failure);
                 });
 }
 

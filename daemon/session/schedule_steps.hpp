@@ -37,8 +37,8 @@ class ScheduleSteps {
   bool after_is_pending() const { return after_pending_ && !config_.after.command.empty(); }
 
  private:
-  void on_restart_check(const std::optional<std::string>& refusal);
-  void refuse(std::string refusal) { precheck_ = {.refusal = std::move(refusal)}; }
+  void on_restart_check(const std::optional<Note>& refusal);
+  void refuse(Note refusal) { precheck_ = {.refusal = std::move(refusal)}; }
 
   Loop& loop_;
   config::Config config_;

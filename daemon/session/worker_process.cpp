@@ -15,11 +15,13 @@ WorkerProcess::WorkerProcess(Loop& loop, const ChildSpec& program, const workloa
   try {
     start_connected(loop, program, child_, [this](int status) { on_status(status); }, channel_, workloads::kLongestLine,
                     {[this](const std::string& line) { on_line(line); },
-                     [this](const std::string& fault) { fault.empty() ? channel_.reset() : give_up(fault); }});
+                     [this](const std::string& fault) {
+                       fault.empty() ? channel_.reset() : give_up({"worker_protocol", fault});
+                     }});
     tell(start);
   } catch (const std::system_error& error) {
     channel_.reset();
-    const auto how = fmt::format("did not start: {}: name it with --worker", error.what());
+    const Note how("worker_not_started", "did not start", std::string(error.what()) + ": name it with --worker");
     timer_.after(Seconds::zero(), [how, on_exit = handlers_.on_exit] { on_exit(how); });
   }
 }
@@ -29,25 +31,25 @@ void WorkerProcess::on_line(const std::string& line) {
   try {
     report = workloads::decode_report(line);
   } catch (const std::runtime_error& error) {
-    return give_up(fmt::format("sent a line that is {}", error.what()));
+    return give_up({"worker_protocol", "sent a bad line", error.what()});
   }
   std::function{handlers_.on_report}(report);
 }
 
 void WorkerProcess::on_status(int status) {
-  if (how_.empty()) {
-    how_ = describe_exit(status) + " in mid-run";
-    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) how_ += ": `dmesg` shows whether memory ran out";
-    if (WIFEXITED(status) && WEXITSTATUS(status) == 127) how_ += ": a library may be missing, see the log";
+  if (!how_) {
+    how_.emplace("worker_ended", describe_exit(status) + " in mid-run");
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) how_->text += ": `dmesg` shows whether memory ran out";
+    if (WIFEXITED(status) && WEXITSTATUS(status) == 127) how_->text += ": a library may be missing, see the log";
   }
   // Its last report may still be in the socket.
   timer_.after(Seconds(channel_ ? 0.1 : 0), [this] {
     channel_.reset();
-    std::function{handlers_.on_exit}(std::string(how_));
+    std::function{handlers_.on_exit}(Note(*how_));
   });
 }
 
-void WorkerProcess::give_up(const std::string& how) {
+void WorkerProcess::give_up(const Note& how) {
   how_ = how;
   kill();
 }

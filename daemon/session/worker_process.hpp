@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "daemon/model/note.hpp"
 #include "daemon/os/child_process.hpp"
 #include "daemon/os/unix_socket.hpp"
 #include "workloads/protocol.hpp"
@@ -14,7 +15,7 @@ class WorkerProcess {
   struct Handlers {
     std::function<void(const workloads::Report&)> on_report;
     // Once, after the last report, also if it never started. `how` completes "the worker ...".
-    std::function<void(const std::string& how)> on_exit;
+    std::function<void(const Note& how)> on_exit;
   };
 
   WorkerProcess(Loop& loop, const ChildSpec& program, const workloads::Start& start, Handlers handlers);
@@ -26,12 +27,12 @@ class WorkerProcess {
  private:
   void on_line(const std::string& line);
   void on_status(int status);
-  void give_up(const std::string& how);
+  void give_up(const Note& how);
 
   Handlers handlers_;
   std::optional<ChildProcess> child_;
   std::optional<LineChannel> channel_;
-  std::string how_;
+  std::optional<Note> how_;
   Timer timer_;
 };
 

@@ -23,7 +23,7 @@ inline Plan one_phase_plan(double seconds) {
 }
 
 // Drives a run in virtual time, with workers that finish products like clockwork and a board that a script sets.
-class ScriptedHost : public RunHost {
+class ScriptedHost : public RunHost, private SettingControl {
  public:
   static constexpr double kStepSeconds = 0.1;
 
@@ -39,7 +39,8 @@ class ScriptedHost : public RunHost {
       recording.observe(at(), board);
       run.on_board(at(), board);
       for (std::size_t slot = 0; slot < workers_.size(); ++slot) work(run, slot, step);
-      for (; exits_ > 0; --exits_) run.on_exit(at(), 0, "was killed");
+      run_program(run);
+      for (; exits_ > 0; --exits_) run.on_exit(at(), 0, {"worker_ended", "was killed"});
     }
     return *std::exchange(result_, std::nullopt);
   }
@@ -62,12 +63,56 @@ class ScriptedHost : public RunHost {
   int prechecks_asked = 0;
   std::vector<double> marker_edges_seconds;
 
+  struct Program {
+    double seconds = 5;
+    int status = 0;
+    double frames_a_step = 3;
+    double ending_seconds = 0;  // From its exit until what it left running has gone.
+    bool obeys_stop = true;
+    bool has_counters = false;
+  } program;
+  std::optional<int> ignored_mode;
+  std::vector<std::string> steps;  // "mode 1", "start", "stop" and "restore", in their order.
+  std::vector<std::string> warnings;
+  Tally counted;
+
  private:
   struct Worker {
     workloads::Load load;
     bool ready = false;
     workloads::Progress totals;
   };
+
+  void run_program(Run& run) {
+    const auto tell = [&](const ProgramEvent& event) { run.on_program(at(), at(), event); };
+    const auto due = [&](std::optional<double>& when) {
+      return when && seconds > *when - kStepSeconds / 2 && std::exchange(when, std::nullopt);
+    };
+    if (program.has_counters) {
+      const workloads::CounterValues values{.clock_hertz = 1e9, .busy_ratio = exit_seconds_ ? 0.99 : 0};
+      tell(workloads::CounterReport{.hardware = hardware,
+                                    .readings = {{values, at().time_since_epoch().count(), kStepSeconds}}});
+    }
+    if (exit_seconds_ && program.frames_a_step > 0) tell(Tally{{{"frame", program.frames_a_step}}});
+    for (const ProgramOrder order : std::exchange(orders_, {})) {
+      if (order == ProgramOrder::kPrepare) {
+        tell(ProgramReady{});
+        continue;
+      }
+      steps.push_back(name(order));
+      if (order == ProgramOrder::kStart) {
+        std::tie(exit_seconds_, status_) = std::pair(seconds + program.seconds, program.status);
+        tell(ProgramStarted{});
+      } else if (program.obeys_stop && exit_seconds_) {
+        std::tie(exit_seconds_, status_) = std::pair(seconds, 143);
+      }
+    }
+    if (due(exit_seconds_)) {
+      end_seconds_ = seconds + program.ending_seconds;
+      tell(ProgramExited{});
+    }
+    if (due(end_seconds_)) tell(ProgramEnded{status_});
+  }
 
   void work(Run& run, std::size_t slot, int step) {
     Worker& worker = workers_[slot];
@@ -94,7 +139,19 @@ class ScriptedHost : public RunHost {
     ++workers_started;
     workers_.push_back({load});
   }
-  std::optional<std::string> inhibit() override { return inhibited; }
+  std::optional<Note> inhibit() override {
+    return inhibited ? std::optional(Note("inhibit", *inhibited)) : std::nullopt;
+  }
+  void tell_program(ProgramOrder order) override { orders_.push_back(order); }
+  SettingControl* setting_control() override { return this; }
+  void enter(const BoardSetting& setting) override {
+    const int id = std::get<ModeSetting>(setting).id;
+    steps.push_back("mode " + std::to_string(id));
+    if (id != ignored_mode) board.mode = sensors::PowerMode{.id = id, .checked = true};
+  }
+  std::optional<std::string> restore() override { return steps.emplace_back("restore"); }
+  void warn(const std::string& text) override { warnings.push_back(text); }
+  void count(const Tally& more) override { counted.add(more); }
   Precheck precheck() override {
     ++prechecks_asked;
     return cleared;
@@ -112,6 +169,10 @@ class ScriptedHost : public RunHost {
   void finish(const RunResult& result) override { result_ = result; }
 
   std::vector<Worker> workers_;
+  std::vector<ProgramOrder> orders_;
+  std::optional<double> exit_seconds_;
+  std::optional<double> end_seconds_;
+  int status_ = 0;
   std::size_t exits_ = 0;
   std::optional<RunResult> result_;
 };

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import time
 import unittest
+from pathlib import Path
 
 from harness import BIN, SOURCE, Case
 
@@ -76,8 +77,10 @@ class Service(Case):
                 self.assertEqual(reply["type"], "result", reply)
                 self.assertEqual(json.loads(reply["body"])["verdict"], "pass")
                 self.assertNotIn("private-words", reply["body"])
-            # The kind is only a label here: `exec` runs its command in the caller.
-            self.assertEqual(self.ask(request | {"plan": plan | extras | {"kind": "exec"}})["type"], "result")
+            # No load runs under a kind that has fewer guards, and no client changes the mode.
+            for kind in "exec", "profile", "import", "curve-modes":
+                other = {"plan": plan | {"kind": kind}, "state_dir": str(Path(self.site.env["JETWATT_STATE_DIR"]).resolve())}
+                self.assertEqual(self.ask(request | other)["type"], "invalid")
             for key, path in [("worker", program), ("root", self.site.folder)]:
                 self.assertEqual(self.ask(request | {"plan": plan, key: str(path)})["type"], "declined")
         self.assertFalse(ran.exists())

@@ -9,7 +9,10 @@ using namespace io;
 void fuzz(std::string_view input) {
   round_trip<InputError>(input, decode_request);
   round_trip<InputError>(input, decode_reply);
-  attempt<InputError>([&] { validate(decode_request(input).plan); });
+  attempt<InputError>([&] {
+    const Request decoded = decode_request(input);
+    if (const auto* run = std::get_if<request::Run>(&decoded)) validate(run->plan);
+  });
 }
 
 }  // namespace jetwatt::testing

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "daemon/analysis/judge/conclusion.hpp"
-
 namespace jetwatt {
 namespace {
 
@@ -31,8 +29,10 @@ std::optional<std::string> item_of_every_mode(const std::vector<PhaseResult>& ph
   return item;
 }
 
-CurvePoint command_point(const PhaseResult& phase, const std::optional<std::string>& item) {
-  CurvePoint point{.phase = phase.name, .item = item, .failed = !command_succeeded(phase)};
+CommandPoint command_point(const PhaseResult& phase, const std::optional<std::string>& item) {
+  CommandPoint point{{.phase = phase.name}};
+  point.item = item;
+  point.failed = !command_succeeded(phase);
   if (point.failed) return point;
   point.seconds = phase.seconds;
   point.throttled_seconds = phase.throttled_seconds;
@@ -45,9 +45,9 @@ CurvePoint command_point(const PhaseResult& phase, const std::optional<std::stri
   return point;
 }
 
-void mark_cheapest(std::vector<CurvePoint>& curve, std::optional<double> (*cost)(const CurvePoint&),
-                   bool CurvePoint::*mark) {
-  CurvePoint* cheapest = nullptr;
+void mark_cheapest(std::vector<CommandPoint>& curve, std::optional<double> (*cost)(const CommandPoint&),
+                   bool CommandPoint::*mark) {
+  CommandPoint* cheapest = nullptr;
   for (auto& point : curve) {
     if (cost(point) && (cheapest == nullptr || cost(point) < cost(*cheapest))) cheapest = &point;
   }
@@ -56,30 +56,40 @@ void mark_cheapest(std::vector<CurvePoint>& curve, std::optional<double> (*cost)
 
 }  // namespace
 
-std::optional<double> time_cost(const CurvePoint& point) {
+std::optional<double> time_cost(const CommandPoint& point) {
   if (!point.item) return point.seconds;
   return point.items_per_second > 0 ? std::optional(1 / *point.items_per_second) : std::nullopt;
 }
 
-std::optional<double> energy_cost(const CurvePoint& point) {
+std::optional<double> energy_cost(const CommandPoint& point) {
   return point.item ? point.joules_each : point.joules;
 }
 
-std::vector<CurvePoint> command_curve_of(const RunResult& run, const Items& declared) {
+std::vector<CommandPoint> command_curve_of(const RunResult& run, const Items& declared) {
   const auto ranked_by = item_of_every_mode(run.phases, declared);
-  std::vector<CurvePoint> curve;
+  std::vector<CommandPoint> curve;
   for (const auto& phase : run.phases) {
     if (phase.exit_status) curve.push_back(command_point(phase, ranked_by));
   }
   std::stable_sort(curve.begin(), curve.end(), [](const auto& a, const auto& b) { return a.watts < b.watts; });
-  mark_cheapest(curve, time_cost, &CurvePoint::fastest);
-  mark_cheapest(curve, energy_cost, &CurvePoint::best);
+  mark_cheapest(curve, time_cost, &CommandPoint::fastest);
+  mark_cheapest(curve, energy_cost, &CommandPoint::best);
   return curve;
 }
 
-void conclude_command_sweep(RunResult& run, const Items& declared) {
-  run.curve = command_curve_of(run, declared);
-  for (const auto& point : run.curve) {
+std::optional<Note> warm_up_only_once(Plan& plan, const RunResult& run) {
+  if (run.phases.empty() || !run.phases.back().settled) return std::nullopt;
+  for (PhasePlan& phase : plan.phases) phase.program = ProgramWork{.warms_up = false};
+  return std::nullopt;
+}
+
+void conclude_command_sweep(RunResult& run, const Plan& plan, const Board&) {
+  for (auto& phase : run.phases) {
+    if (!command_succeeded(phase)) phase.counts.clear();
+  }
+  const auto curve = command_curve_of(run, plan.program.counts);
+  run.curve = curve;
+  for (const auto& point : curve) {
     if (point.failed || energy_cost(point)) continue;
     run.checks.push_back({point.phase, Verdict::kInconclusive, "the module's power is unknown: see `jetwatt status`"});
   }
@@ -90,16 +100,12 @@ void conclude_command_sweep(RunResult& run, const Items& declared) {
     run.checks.push_back(
         {phase.name, Verdict::kFail, fmt::format("the command failed with exit status {}", *phase.exit_status)});
   }
-  if (counted && !run.curve.front().item)
+  if (counted && !curve.front().item)
     run.notes.emplace_back("no_common_item",
                            "no item was counted in every mode, so the modes are ranked by the whole command");
-  add_phase_notes(run);
-  // The command's work cannot be verified, so only the checks are left to judge.
-  if (!run.verdict) {
-    run.verdict = Verdict::kInconclusive;
-    if (run.curve.empty()) run.reasons.emplace_back("no_mode_ran", "the command ran in no mode");
-  }
-  judge(run);
+  if (run.verdict || !curve.empty()) return;
+  run.verdict = Verdict::kInconclusive;
+  run.reasons.emplace_back("no_mode_ran", "the command ran in no mode");
 }
 
 }  // namespace jetwatt

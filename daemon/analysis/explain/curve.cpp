@@ -19,11 +19,10 @@ std::optional<double> trusted_watts(const PhaseResult& phase) {
   return phase.doubts.power || phase.doubts.load ? std::nullopt : phase.module_power_watts.mean;
 }
 
-CurvePoint curve_point(const PhaseResult& phase) {
-  CurvePoint point{.phase = phase.name,
-                   .watts = trusted_watts(phase),
-                   .ops_per_second = phase.workloads.empty() ? 0 : phase.ops_per_second,
-                   .ops_per_joule = phase.ops_per_joule};
+LoadPoint curve_point(const PhaseResult& phase) {
+  LoadPoint point{{.phase = phase.name, .watts = trusted_watts(phase)}};
+  point.ops_per_second = phase.workloads.empty() ? 0 : phase.ops_per_second;
+  point.ops_per_joule = phase.ops_per_joule;
   if (!phase.hold) return point;
   point.target_watts = phase.hold->target_watts;
   const bool met = point.watts && std::abs(*point.watts / *point.target_watts - 1) <= kBandRatio;
@@ -31,21 +30,21 @@ CurvePoint curve_point(const PhaseResult& phase) {
   return point;
 }
 
-bool on_the_line(const CurvePoint& point) {
+bool on_the_line(const LoadPoint& point) {
   return point.watts && point.ops_per_second && !point.out_of_reach;
 }
 
 // Whether pacing gained nothing over mixing idle and the full load.
-bool is_straight(const std::vector<CurvePoint>& curve) {
+bool is_straight(const std::vector<LoadPoint>& curve) {
   constexpr double kStraightRatio = 0.05;
-  std::vector<CurvePoint> line;
+  std::vector<LoadPoint> line;
   std::copy_if(curve.begin(), curve.end(), std::back_inserter(line), on_the_line);
-  if (std::none_of(line.begin(), line.end(), [](const CurvePoint& point) { return point.target_watts; })) return false;
-  const CurvePoint& low = line.front();
-  const CurvePoint& high = line.back();
+  if (std::none_of(line.begin(), line.end(), [](const LoadPoint& point) { return point.target_watts; })) return false;
+  const LoadPoint& low = line.front();
+  const LoadPoint& high = line.back();
   if (line.size() < 3 || *high.watts <= *low.watts) return false;
   const double slope = (*high.ops_per_second - *low.ops_per_second) / (*high.watts - *low.watts);
-  return std::all_of(line.begin(), line.end(), [&](const CurvePoint& point) {
+  return std::all_of(line.begin(), line.end(), [&](const LoadPoint& point) {
     const double expected = *low.ops_per_second + slope * (*point.watts - *low.watts);
     return std::abs(*point.ops_per_second - expected) <= kStraightRatio * *high.ops_per_second;
   });
@@ -105,16 +104,16 @@ std::optional<Note> aim_curve_hold(Plan& plan, const RunResult& run) {
   return std::nullopt;
 }
 
-std::vector<CurvePoint> curve_of(const RunResult& run) {
+std::vector<LoadPoint> curve_of(const RunResult& run) {
   // Across a smaller step in power, a slope is mostly noise.
   constexpr double kLeastStepRatio = 1.02;
-  std::vector<CurvePoint> curve;
+  std::vector<LoadPoint> curve;
   for (const auto& phase : run.phases) {
     if (phase.settled && !phase.skipped && phase.products_wrong == 0) curve.push_back(curve_point(phase));
   }
   std::stable_sort(curve.begin(), curve.end(), [](const auto& a, const auto& b) { return a.watts < b.watts; });
-  const CurvePoint* below = nullptr;
-  CurvePoint* best = nullptr;
+  const LoadPoint* below = nullptr;
+  LoadPoint* best = nullptr;
   for (auto& point : curve) {
     if (!on_the_line(point)) continue;
     if (below != nullptr && *point.watts > *below->watts * kLeastStepRatio) {
@@ -128,13 +127,14 @@ std::vector<CurvePoint> curve_of(const RunResult& run) {
 }
 
 void conclude_curve(RunResult& run) {
-  run.curve = curve_of(run);
-  if (!run.verdict && !run.curve.empty() && !run.curve.front().watts) {
+  const auto curve = curve_of(run);
+  run.curve = curve;
+  if (!run.verdict && !curve.empty() && !curve.front().watts) {
     run.checks.push_back(
         {"curve", Verdict::kInconclusive,
-         fmt::format("the module's power is unknown in phase \"{}\": see `jetwatt status`", run.curve.front().phase)});
+         fmt::format("the module's power is unknown in phase \"{}\": see `jetwatt status`", curve.front().phase)});
   }
-  if (run.board.power_mode && is_straight(run.curve)) {
+  if (run.board.power_mode && is_straight(curve)) {
     run.notes.emplace_back("straight_curve", fmt::format("pacing{} gives a straight line, as the load only runs or "
                                                          "waits at one voltage: for a better point, try the "
                                                          "power modes with `sudo jetwatt curve --modes`",
@@ -154,15 +154,15 @@ std::optional<std::string> mode_sweep_obstacle(const Board& board) {
   return std::nullopt;
 }
 
-Plan mode_sweep_plan(const Board& board, const std::vector<workloads::Load>& loads, double seconds, bool pinned) {
-  Plan plan{.kind = RunKind::kModeSweep, .name = name(RunKind::kModeSweep)};
+Plan mode_sweep_plan(const Board& board, const PhasePlan& work, bool pinned) {
+  const RunKind kind = work.program ? RunKind::kCommandSweep : RunKind::kModeSweep;
+  Plan plan{.kind = kind, .name = name(kind)};
   for (const auto& mode : board.declared_modes) {
     const std::string id = fmt::format("mode {}", mode.id);
     const bool named = !mode.name.empty() && id.size() + mode.name.size() < kLongestName;
-    plan.phases.push_back({.name = named ? id + ' ' + mode.name : id,
-                           .seconds = seconds,
-                           .loads = loads,
-                           .mode = ModeStep{mode.id, pinned, needs_reboot(*board.mode, mode)}});
+    PhasePlan& phase = plan.phases.emplace_back(work);
+    phase.name = named ? id + ' ' + mode.name : id;
+    phase.setting = ModeSetting{mode.id, pinned, needs_reboot(*board.mode, mode)};
   }
   return plan;
 }

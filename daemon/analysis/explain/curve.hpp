@@ -13,7 +13,7 @@ Plan curve_plan(const std::vector<workloads::Load>& loads, double seconds, int p
 std::optional<Note> aim_curve_hold(Plan& plan, const RunResult& run);
 
 // The phases that settled, by rising power.
-std::vector<CurvePoint> curve_of(const RunResult& run);
+std::vector<LoadPoint> curve_of(const RunResult& run);
 
 // Stores the curve in a run that has ended, with what follows from it.
 void conclude_curve(RunResult& run);
@@ -21,8 +21,8 @@ void conclude_curve(RunResult& run);
 // Why the board's present mode and clocks could not be put back and verified, if they could not.
 std::optional<std::string> mode_sweep_obstacle(const Board& board);
 
-// A phase for each declared mode. The board has no obstacle.
-Plan mode_sweep_plan(const Board& board, const std::vector<workloads::Load>& loads, double seconds, bool pinned);
+// The same phase in each declared mode. The board has no obstacle.
+Plan mode_sweep_plan(const Board& board, const PhasePlan& work, bool pinned);
 
 // How the board differs from having this mode in force, if it does. Without `pinned`, any clocks will do.
 std::optional<std::string> mode_shortfall(const Board& board, int id, std::optional<bool> pinned);

@@ -75,7 +75,6 @@ void judge_command(RunResult& run, const RunResult& baseline, double tolerance_r
     against.ratio = one_over(run.checks.front().value);
   }
   if (!against.ratio && against.differences.empty()) against.differences.emplace_back("this run measured no rate");
-  run.verdict = Verdict::kInconclusive;  // The command has no products for judge() to look for.
   judge(run);
 }
 

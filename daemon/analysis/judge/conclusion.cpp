@@ -106,13 +106,14 @@ void conclude_run(RunResult& run, const Plan& plan, const Board& board) {
   if (!run.phases.empty()) {
     for (const auto& check : plan.checks) run.checks.push_back(evaluate(check, run));
   }
-  judge(run);
+  if (type_of(plan.kind).judges_board || !run.checks.empty()) judge(run);
 }
 
 void judge(RunResult& run) {
   if (run.verdict && run.verdict != Verdict::kInconclusive) return;
   Findings findings{.doubts = std::move(run.reasons)};
-  if (!run.verdict) judge_work(run, findings);
+  // The work of the user's program cannot be verified.
+  if (!run.verdict && type_of(run.kind).work == RunType::kLoads) judge_work(run, findings);
   for (const auto& check : run.checks) {
     const Note reason = check.detail.after(check.name);
     if (check.verdict == Verdict::kFail) findings.failures.push_back(reason);

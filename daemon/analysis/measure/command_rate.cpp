@@ -68,7 +68,7 @@ void compare_with_ceilings(RunResult& run, WorkloadResult& workload, const Sampl
 
 }  // namespace
 
-void rate_command(RunResult& run, const CommandPlan& plan, const Sample& window, const Board& board) {
+void rate_command(RunResult& run, const ProgramPlan& plan, const Sample& window, const Board& board) {
   PhaseResult& phase = run.phases.back();
   if (phase.seconds <= 0) return;
   WorkloadResult& workload = phase.workloads.emplace_back();

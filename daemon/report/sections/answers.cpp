@@ -58,9 +58,15 @@ void answer_steadiness(Answers& answers, const RunResult& run) {
 }
 
 void answer_curve(Answers& answers, const RunResult& run) {
-  for (const CurvePoint& point : run.curve) {
-    if (point.best) answers.push_back({"Least energy", point.phase, point.watts ? "at " + watts(point.watts) : ""});
-    if (point.fastest) answers.push_back({"Fastest", point.phase, point.watts ? "at " + watts(point.watts) : ""});
+  const auto add = [&](const char* title, const CurvePoint& point) {
+    answers.push_back({title, point.phase, point.watts ? "at " + watts(point.watts) : ""});
+  };
+  for (const auto& point : points_in<LoadPoint>(run.curve)) {
+    if (point.best) add("Least energy", point);
+  }
+  for (const auto& point : points_in<CommandPoint>(run.curve)) {
+    if (point.best) add("Least energy", point);
+    if (point.fastest) add("Fastest", point);
   }
 }
 

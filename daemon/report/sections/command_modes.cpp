@@ -12,14 +12,15 @@
 namespace jetwatt::report {
 namespace {
 
-using ModeCost = std::optional<double>(const CurvePoint&);
+using ModeCost = std::optional<double>(const CommandPoint&);
 
 // A run that was cut off has stored none.
-std::vector<CurvePoint> mode_points(const RunResult& run) {
-  return run.curve.empty() ? command_curve_of(run) : run.curve;
+std::vector<CommandPoint> mode_points(const RunResult& run) {
+  const auto stored = points_in<CommandPoint>(run.curve);
+  return stored.empty() ? command_curve_of(run) : stored;
 }
 
-Row mode_row(const PhaseResult& phase, const std::vector<CurvePoint>& curve) {
+Row mode_row(const PhaseResult& phase, const std::vector<CommandPoint>& curve) {
   constexpr std::size_t kNameColumns = 17;
   Row row{clip(phase.name, kNameColumns)};
   const auto point = std::find_if(curve.begin(), curve.end(), [&](const auto& p) { return p.phase == phase.name; });
@@ -47,7 +48,7 @@ Row mode_row(const PhaseResult& phase, const std::vector<CurvePoint>& curve) {
   return row;
 }
 
-void add_best_mode(Printer& page, const char* title, const std::vector<CurvePoint>& curve, bool CurvePoint::*mark,
+void add_best_mode(Printer& page, const char* title, const std::vector<CommandPoint>& curve, bool CommandPoint::*mark,
                    ModeCost* cost) {
   constexpr double kTieRatio = 1.02;
   const auto best = std::find_if(curve.begin(), curve.end(), [&](const auto& point) { return point.*mark; });
@@ -66,9 +67,9 @@ void add_best_mode(Printer& page, const char* title, const std::vector<CurvePoin
   page.paragraph({title, Tone::kStrong}, line);
 }
 
-Html mode_chart(const std::vector<CurvePoint>& curve, ModeCost* cost, bool CurvePoint::*mark, const char* quantity,
+Html mode_chart(const std::vector<CommandPoint>& curve, ModeCost* cost, bool CommandPoint::*mark, const char* quantity,
                 const char* unit, const char* label) {
-  std::vector<std::pair<const CurvePoint*, ChartPoint>> dots;
+  std::vector<std::pair<const CommandPoint*, ChartPoint>> dots;
   ChartPoint most;
   for (const auto& point : curve) {
     const auto value = cost(point);
@@ -108,8 +109,8 @@ void add_command_modes(Printer& page, const RunResult& run) {
   page.table('l' + std::string(columns.size() - 1, 'r'), rows);
 
   page.gap();
-  add_best_mode(page, "Best for speed: ", curve, &CurvePoint::fastest, time_cost);
-  add_best_mode(page, "Best for energy: ", curve, &CurvePoint::best, energy_cost);
+  add_best_mode(page, "Best for speed: ", curve, &CommandPoint::fastest, time_cost);
+  add_best_mode(page, "Best for energy: ", curve, &CommandPoint::best, energy_cost);
   for (const auto& phase : run.phases) {
     if (phase.throttled_seconds > 0)
       page.paragraph({"Throttled: ", Tone::kWarning}, phase.name + ", " + throttled_by(throttle_causes(phase)));
@@ -120,8 +121,8 @@ void add_command_modes(Printer& page, const RunResult& run) {
 Html command_mode_charts(const RunResult& run, const Timeline&) {
   if (run.kind != RunKind::kCommandSweep) return {};
   const auto curve = mode_points(run);
-  const Html charts = mode_chart(curve, time_cost, &CurvePoint::fastest, "Time", "s", "fastest") +
-                      mode_chart(curve, energy_cost, &CurvePoint::best, "Energy", "J", "least energy");
+  const Html charts = mode_chart(curve, time_cost, &CommandPoint::fastest, "Time", "s", "fastest") +
+                      mode_chart(curve, energy_cost, &CommandPoint::best, "Energy", "J", "least energy");
   return charts.empty() ? charts : element("div class='pair'", charts);
 }
 

@@ -9,11 +9,11 @@ namespace jetwatt::report {
 
 void add_program(Printer& page, const RunResult& run) {
   if (run.phases.empty()) return;
-  const PhaseResult& phase = run.phases.back();
+  const PhaseResult& phase = *run.main_phase();
   const WorkloadResult* workload = phase.workloads.empty() ? nullptr : &phase.workloads.front();
   const bool diagnosed = workload != nullptr && workload->program() != nullptr && workload->diagnosis;
   if (!phase.gpu && !diagnosed) return;
-  page.heading("What limits the program");
+  page.heading(run.phases.size() > 1 ? "What limits the program in " + phase.name : "What limits the program");
   if (const auto& gpu = phase.gpu; gpu && gpu->working_seconds <= 0) {
     return page.paragraph(
         "  ", {"The GPU did no work: if it should have, the program is running on the CPU.", Tone::kWarning});

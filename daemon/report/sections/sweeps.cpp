@@ -71,11 +71,12 @@ void add_bench_table(Printer& page, const RunResult& run, const std::string& hea
 }
 
 // A run that was cut off has stored none.
-std::vector<CurvePoint> points_of(const RunResult& run) {
-  return run.curve.empty() ? curve_of(run) : run.curve;
+std::vector<LoadPoint> points_of(const RunResult& run) {
+  const auto stored = points_in<LoadPoint>(run.curve);
+  return stored.empty() ? curve_of(run) : stored;
 }
 
-void add_curve_table(Printer& page, const std::vector<CurvePoint>& curve, workloads::Precision precision) {
+void add_curve_table(Printer& page, const std::vector<LoadPoint>& curve, workloads::Precision precision) {
   constexpr std::size_t kNameColumns = 17;
   constexpr std::size_t kBarColumns = 10;
   double fastest = 0;
@@ -141,9 +142,9 @@ void add_directions(Printer& page, const WorkloadResult& workload) {
   }
 }
 
-Html curve_chart(const std::vector<CurvePoint>& curve, std::optional<double> CurvePoint::*quantity, const char* title,
+Html curve_chart(const std::vector<LoadPoint>& curve, std::optional<double> LoadPoint::*quantity, const char* title,
                  const char* unit, const std::string& colour) {
-  std::vector<const CurvePoint*> drawn;
+  std::vector<const LoadPoint*> drawn;
   Strokes line(1);
   ChartPoint most;
   for (const auto& point : curve) {
@@ -238,8 +239,8 @@ void add_transfer_tables(Printer& page, const RunResult& run) {
 Html curve_charts(const RunResult& run, const Timeline&) {
   if (run.kind != RunKind::kCurve && run.kind != RunKind::kModeSweep) return {};
   const auto curve = points_of(run);
-  const Html charts = curve_chart(curve, &CurvePoint::ops_per_second, "Throughput", "OP/s", "c0") +
-                      curve_chart(curve, &CurvePoint::ops_per_joule, "Efficiency", "OP/J", "c1");
+  const Html charts = curve_chart(curve, &LoadPoint::ops_per_second, "Throughput", "OP/s", "c0") +
+                      curve_chart(curve, &LoadPoint::ops_per_joule, "Efficiency", "OP/J", "c1");
   return charts.empty() ? charts : element("div class='pair'", charts);
 }
 

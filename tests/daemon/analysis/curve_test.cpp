@@ -61,12 +61,13 @@ TEST(Curve, FindsTheMarginalGainAndTheBestPoint) {
   add_curve_phase(run, "knee", 15, 8).hold = HoldResult{15};
   add_curve_phase(run, "cut off", 10, 9).settled = false;
   conclude_curve(run);
-  ASSERT_EQ(run.curve.size(), 3);
-  EXPECT_FALSE(run.curve[0].marginal_ops_per_joule);
-  EXPECT_THAT(*run.curve[1].marginal_ops_per_joule, DoubleEq(0.8e12));
-  EXPECT_THAT(*run.curve[2].marginal_ops_per_joule, DoubleEq(0.2e12));
-  EXPECT_TRUE(run.curve[1].best);
-  EXPECT_FALSE(run.curve[2].best);
+  const auto curve = points_in<LoadPoint>(run.curve);
+  ASSERT_EQ(curve.size(), 3);
+  EXPECT_FALSE(curve[0].marginal_ops_per_joule);
+  EXPECT_THAT(*curve[1].marginal_ops_per_joule, DoubleEq(0.8e12));
+  EXPECT_THAT(*curve[2].marginal_ops_per_joule, DoubleEq(0.2e12));
+  EXPECT_TRUE(curve[1].best);
+  EXPECT_FALSE(curve[2].best);
   EXPECT_THAT(words_of(run.notes), ElementsAre());
 }
 
@@ -76,10 +77,11 @@ TEST(Curve, KeepsAnUnreachablePointOffTheLine) {
   add_curve_phase(run, "hold 15.0 W", 15, 5).hold = HoldResult{15};
   conclude_curve(run);
   run = run_from_json(run_json(run));
-  ASSERT_EQ(run.curve.size(), 4);
-  EXPECT_EQ(run.curve[2].out_of_reach, OutOfReach::kAbove);
-  EXPECT_FALSE(run.curve[2].marginal_ops_per_joule);
-  EXPECT_THAT(*run.curve[3].marginal_ops_per_joule, DoubleEq(0.5e12));
+  const auto curve = points_in<LoadPoint>(run.curve);
+  ASSERT_EQ(curve.size(), 4);
+  EXPECT_EQ(curve[2].out_of_reach, OutOfReach::kAbove);
+  EXPECT_FALSE(curve[2].marginal_ops_per_joule);
+  EXPECT_THAT(*curve[3].marginal_ops_per_joule, DoubleEq(0.5e12));
   EXPECT_THAT(words_of(run.notes), ElementsAre(HasSubstr("curve --modes")));
   const std::string page = report::run_text(run, {});
   EXPECT_THAT(page, HasSubstr("unreachable: above the full load"));

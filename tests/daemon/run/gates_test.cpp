@@ -70,7 +70,7 @@ TEST_F(Scheduled, AnInhibitComesBeforeTheBeforeCommand) {
   EXPECT_THAT(words_of(host.run(plan).reasons), ElementsAre("gate inhibit: the file exists"));
   EXPECT_EQ(host.prechecks_asked, 0);
   host.inhibited.reset();
-  host.cleared.refusal = "gate before: no";
+  host.cleared.refusal = Note("gate", "gate before: no");
   EXPECT_EQ(host.run(plan).verdict, Verdict::kSkipped);
   EXPECT_EQ(host.workers_started, 0);
 }

@@ -1,6 +1,7 @@
 #include "tests/sim/virtual/virtual_host.hpp"
 
 #include <algorithm>
+#include <csignal>
 
 #include "workloads/sustain.hpp"
 
@@ -8,6 +9,7 @@ namespace jetwatt::sim {
 namespace {
 
 constexpr double kBootSeconds = 1000;
+constexpr int kProgramId = 100;
 constexpr double kWorkerSetUpSeconds = 0.5;
 // Keeps time moving where a wait is lost in rounding.
 constexpr double kShortestStepSeconds = 1e-9;
@@ -45,12 +47,56 @@ RunResult VirtualHost::run(const Plan& plan, const RunSettings& settings) {
 
 // Any call into the run may replace the workers.
 void VirtualHost::attend(Run& run) {
-  for (; exits_ > 0; --exits_) run.on_exit(now(), 0, "was killed");
+  for (; !orders_.empty(); orders_.pop_front()) obey(run, orders_.front());
+  if (first_frame_seconds_ && machine_.now_seconds() >= *first_frame_seconds_) {
+    first_frame_seconds_.reset();
+    machine_.submit(kProgramId, 1);
+  }
+  for (; exits_ > 0; --exits_) run.on_exit(now(), 0, {"worker_ended", "was killed"});
   for (std::size_t slot = 0; slot < workers_.size(); ++slot) {
     if (workers_[slot].wake_seconds > machine_.now_seconds()) continue;
     if (!std::exchange(workers_[slot].started, true)) run.on_report(now(), slot, set_up(slot));
     if (slot < workers_.size() && workers_[slot].product_seconds) feed(slot);
   }
+}
+
+void VirtualHost::obey(Run& run, ProgramOrder order) {
+  if (order == ProgramOrder::kPrepare) return run.on_program(now(), now(), ProgramReady{});
+  if (order == ProgramOrder::kStop) return end_program(run, 128 + SIGTERM);
+  program_starts_.push_back(machine_.mode().id);
+  machine_.open_application(kProgramId);
+  frames_left_ = program.frames;
+  first_frame_seconds_ = machine_.now_seconds() + program.start_up_seconds;
+  run.on_program(now(), now(), ProgramStarted{});
+}
+
+void VirtualHost::take_frame(Run& run) {
+  if (--frames_left_ > 0) machine_.submit(kProgramId, 1);
+  run.on_program(now(), now(), Tally{{{"frame", 1}}});
+  if (frames_left_ == 0) end_program(run, 0);
+}
+
+void VirtualHost::end_program(Run& run, int status) {
+  machine_.close(kProgramId);
+  first_frame_seconds_.reset();
+  run.on_program(now(), now(), ProgramExited{});
+  run.on_program(now(), now(), ProgramEnded{status});
+}
+
+void VirtualHost::enter(const BoardSetting& setting) {
+  if (!saved_) saved_.emplace(machine_.mode().id, machine_.limits());
+  const auto* mode = std::get_if<ModeSetting>(&setting);
+  machine_.set_mode(mode != nullptr ? mode->id : saved_->first);
+  machine_.set_pinned(mode != nullptr && mode->pinned);
+  if (const auto* caps = std::get_if<ClockCaps>(&setting))
+    machine_.set_caps(caps->cpu_hertz, caps->gpu_hertz, caps->emc_hertz);
+}
+
+std::optional<std::string> VirtualHost::restore() {
+  const auto [mode, limits] = std::exchange(saved_, std::nullopt).value();
+  machine_.set_mode(mode);
+  machine_.set_limits(limits);
+  return "back in mode " + std::to_string(mode);
 }
 
 workloads::Report VirtualHost::set_up(std::size_t slot) {
@@ -75,6 +121,7 @@ void VirtualHost::feed(std::size_t slot) {
 }
 
 void VirtualHost::take(Run& run, const Finished& finished) {
+  if (finished.id == kProgramId) return take_frame(run);
   const auto slot = static_cast<std::size_t>(finished.id);
   if (slot >= workers_.size() || workers_[slot].in_flight == 0) return;
   Worker& worker = workers_[slot];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 
 #include "daemon/run/run.hpp"
@@ -9,7 +10,7 @@
 namespace jetwatt::sim {
 
 // Runs plans on a simulated board in virtual time. The board keeps its heat from one run to the next.
-class VirtualHost : private RunHost {
+class VirtualHost : private RunHost, private SettingControl {
  public:
   explicit VirtualHost(const Parameters& parameters, PowerSensor sensor = PowerSensor::kRails);
 
@@ -19,6 +20,16 @@ class VirtualHost : private RunHost {
   // Both are optional. The first is called after each pass of the sensors.
   std::function<void(Run&)> on_pass;
   std::function<void(const Sample&)> on_sample;
+
+  // The user's program: it starts up, and then does its frames one at a time and counts each.
+  struct Program {
+    int frames = 300;
+    double start_up_seconds = 1;
+  } program;
+
+  const Board& board() const { return sensors_.board(); }
+  // The mode that was in force at each start of the program.
+  const std::vector<int>& program_starts() const { return program_starts_; }
 
  private:
   // Takes the steps of workloads::sustain(), which cannot be used here because it blocks.
@@ -37,11 +48,18 @@ class VirtualHost : private RunHost {
   void start_worker(std::size_t slot, const workloads::Load& load) override;
   void tell_workers(const workloads::Command& command) override;
   void kill_workers() override;
+  void tell_program(ProgramOrder order) override { orders_.push_back(order); }
+  SettingControl* setting_control() override { return this; }
+  void enter(const BoardSetting& setting) override;
+  std::optional<std::string> restore() override;
   void record(const Sample& sample, const PhaseResult& loads) override;
   void checkpoint(const RunResult&) override {}
   void finish(const RunResult& result) override { result_ = result; }
 
   void attend(Run& run);
+  void obey(Run& run, ProgramOrder order);
+  void take_frame(Run& run);
+  void end_program(Run& run, int status);
   workloads::Report set_up(std::size_t slot);
   void feed(std::size_t slot);
   void take(Run& run, const Finished& finished);
@@ -50,6 +68,11 @@ class VirtualHost : private RunHost {
   VirtualSensors sensors_;
   double next_pass_seconds_;
   std::vector<Worker> workers_;
+  std::deque<ProgramOrder> orders_;
+  std::vector<int> program_starts_;
+  std::optional<double> first_frame_seconds_;  // While the program starts up.
+  int frames_left_ = 0;
+  std::optional<std::pair<int, ClockLimits>> saved_;
   std::size_t exits_ = 0;
   std::optional<RunResult> result_;
 };

@@ -1,4 +1,4 @@
-#include "daemon/settings/mode_switch.hpp"
+#include "daemon/settings/board_settings.hpp"
 
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -10,6 +10,7 @@
 #include "daemon/analysis/explain/curve.hpp"
 #include "daemon/os/child_process.hpp"
 #include "daemon/sampling/board_sampler.hpp"
+#include "daemon/settings/clock_caps.hpp"
 
 namespace jetwatt {
 namespace {
@@ -24,7 +25,7 @@ std::string boot_of(const Board& board) {
 
 }  // namespace
 
-void ModeSwitch::require_means() const {
+void BoardSettings::require_means() const {
   // A board tree's owner stands for its root.
   struct stat top {};
   if (geteuid() != 0 && (stat((config_.root + '/').c_str(), &top) != 0 || top.st_uid != geteuid())) {
@@ -36,7 +37,7 @@ void ModeSwitch::require_means() const {
 
 // Never through PATH, nor through a link out of the root: the machine's own programs would change another board than
 // the one that is read.
-std::string ModeSwitch::program(const char* path) const {
+std::string BoardSettings::program(const char* path) const {
   std::error_code error;
   std::string found = std::filesystem::canonical(config_.root + path, error);
   if (error || !found.starts_with(config_.root + '/')) {
@@ -48,7 +49,7 @@ std::string ModeSwitch::program(const char* path) const {
 }
 
 // jetson_clocks has no command that undoes it, so it restores the present settings with its own changes taken out.
-void ModeSwitch::unpin() const {
+void BoardSettings::unpin() const {
   const std::string file = folder_.value().unpinning_file();
   std::filesystem::remove(file);  // jetson_clocks asks before it overwrites.
   jetson_clocks({"--store", file});
@@ -59,17 +60,17 @@ void ModeSwitch::unpin() const {
 
 // A mode set under pinned clocks would free the CPU's and GPU's, but leave idle states off and the memory clock locked.
 // Where it wants a reboot, nvpmodel asks on standard input. It reads the end of /dev/null there, and changes nothing.
-void ModeSwitch::set_mode(int id) const {
+void BoardSettings::set_mode(int id) const {
   if (read_board(config_).clocks_pinned == true) unpin();
   run_program({program(kNvpmodel), "-m", std::to_string(id)}, kLongestModeProgram);
 }
 
-void ModeSwitch::jetson_clocks(std::vector<std::string> arguments) const {
+void BoardSettings::jetson_clocks(std::vector<std::string> arguments) const {
   arguments.insert(arguments.begin(), program(kJetsonClocks));
   run_program(arguments, kLongestModeProgram);
 }
 
-void ModeSwitch::save() {
+void BoardSettings::save() {
   if (!folder_) folder_.emplace(config_.root);
   if (folder_->load()) throw std::runtime_error("an earlier sweep is not undone: run `sudo jetwatt curve --restore`");
   const Board board = read_board(config_);
@@ -81,14 +82,20 @@ void ModeSwitch::save() {
   saved_ = mode;
 }
 
-void ModeSwitch::enter(const ModeStep& step) {
+void BoardSettings::enter(const BoardSetting& setting) {
   if (!saved_) save();
-  // In this order, since a mode rewrites the clocks' floors.
-  set_mode(step.id);
-  if (step.pinned) jetson_clocks({});
+  // The mode comes first, since it rewrites the clocks' floors and caps.
+  const auto* mode = std::get_if<ModeSetting>(&setting);
+  set_mode(mode != nullptr ? mode->id : saved_.value().id);
+  if (mode == nullptr) {
+    may_be_capped_ = true;
+    write_clock_caps(config_.root, std::get<ClockCaps>(setting));
+  } else if (mode->pinned) {
+    jetson_clocks({});
+  }
 }
 
-void ModeSwitch::verify(int id, std::optional<bool> pinned) const {
+void BoardSettings::verify(int id, std::optional<bool> pinned) const {
   const Instant deadline = now() + Seconds(2);
   while (const auto shortfall = mode_shortfall(read_board(config_), id, pinned)) {
     if (now() > deadline) throw std::runtime_error(fmt::format("mode {} is not back in force: {}", id, *shortfall));
@@ -96,14 +103,14 @@ void ModeSwitch::verify(int id, std::optional<bool> pinned) const {
   }
 }
 
-std::optional<std::string> ModeSwitch::restore() {
+std::optional<std::string> BoardSettings::restore() {
   if (!saved_) return std::nullopt;
   const Board board = read_board(config_);
   // Clocks do not outlast a reboot. After one they are as the boot left them, and stay so.
   const std::string boot = boot_of(board);
   const bool rebooted = !boot.empty() && !saved_->boot_id.empty() && boot != saved_->boot_id;
   const bool pinned = rebooted ? board.clocks_pinned == true : saved_->pinned;
-  if (mode_shortfall(board, saved_->id, std::nullopt)) set_mode(saved_->id);
+  if (may_be_capped_ || mode_shortfall(board, saved_->id, std::nullopt)) set_mode(saved_->id);
   if (!rebooted) {
     // The file contains that mode's caps, which must not go into another.
     verify(saved_->id, std::nullopt);
@@ -117,8 +124,9 @@ std::optional<std::string> ModeSwitch::restore() {
                      pinned ? "pinned" : "dynamic");
 }
 
-std::optional<std::string> ModeSwitch::recover() {
+std::optional<std::string> BoardSettings::recover() {
   saved_ = folder_.emplace(config_.root).load();
+  may_be_capped_ = true;
   return restore();
 }
 

@@ -1,19 +1,19 @@
 #pragma once
 
 #include "daemon/config/config.hpp"
-#include "daemon/run/mode_steps.hpp"
+#include "daemon/run/setting_steps.hpp"
 #include "daemon/settings/saved_mode.hpp"
 
 namespace jetwatt {
 
-// Changes mode and clocks through nvpmodel and jetson_clocks. Its user holds the run lock.
-class ModeSwitch final : public ModeControl {
+// Changes mode and clocks through nvpmodel, jetson_clocks and the caps' own files. Its user holds the run lock.
+class BoardSettings final : public SettingControl {
  public:
-  explicit ModeSwitch(config::Config config) : config_(std::move(config)) {}
+  explicit BoardSettings(config::Config config) : config_(std::move(config)) {}
 
   // Throws unless this user may change the mode, and both programs are there.
   void require_means() const;
-  void enter(const ModeStep& step) override;
+  void enter(const BoardSetting& setting) override;
   std::optional<std::string> restore() override;
   // The same, for what an earlier process saved.
   std::optional<std::string> recover();
@@ -29,6 +29,7 @@ class ModeSwitch final : public ModeControl {
   config::Config config_;
   std::optional<SavedModeFolder> folder_;
   std::optional<SavedMode> saved_;
+  bool may_be_capped_ = false;  // Only setting the mode again lifts the caps.
 };
 
 }  // namespace jetwatt

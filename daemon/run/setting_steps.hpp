@@ -6,22 +6,23 @@
 
 namespace jetwatt {
 
-// Changes the board's power mode. Both calls block, and throw std::runtime_error if they fail.
-class ModeControl {
+// Changes the board's power mode and clocks. Both calls block, and throw std::runtime_error if they fail.
+class SettingControl {
  public:
-  virtual ~ModeControl() = default;
+  virtual ~SettingControl() = default;
+
   // The first call saves what `restore` needs, before it changes anything.
-  virtual void enter(const ModeStep& step) = 0;
+  virtual void enter(const BoardSetting& setting) = 0;
   // Verifies it too. Returns what the board is back in; nothing if it was never changed.
   virtual std::optional<std::string> restore() = 0;
 };
 
-// Takes a run through the power modes of its phases. No worker may be alive during a call.
-class ModeSteps {
+// Takes a run through the settings of its phases, and confirms each from the readings. No work runs during a call.
+class SettingSteps {
  public:
   enum class State { kWaiting, kInForce, kPassedOver };
 
-  explicit ModeSteps(ModeControl* control) : control_(control) {}
+  explicit SettingSteps(SettingControl* control) : control_(control) {}
 
   // Call until it is no longer waiting. A phase that is passed over has been added to `run`.
   State prepare(Instant now, const PhasePlan& phase, const Board& board, RunResult& run);
@@ -29,9 +30,9 @@ class ModeSteps {
   void finish(bool worker_stuck, RunResult& run);
 
  private:
-  State fail(const PhasePlan& phase, const std::string& why, RunResult& run);
+  State fail(const PhasePlan& phase, const Note& why, RunResult& run);
 
-  ModeControl* control_;
+  SettingControl* control_;
   bool used_ = false;
   bool entered_ = false;
   std::optional<Instant> since_;  // The first reading after the change.

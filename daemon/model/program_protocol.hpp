@@ -1,0 +1,43 @@
+#pragma once
+
+// What passes between a run and the process that has the user's program. For each measurement, the run gives the
+// orders, and hears the events, in the order in which they stand here.
+
+#include <variant>
+
+#include "daemon/model/tally.hpp"
+#include "workloads/counter_protocol.hpp"
+
+namespace jetwatt {
+
+enum class ProgramOrder { kPrepare, kStart, kStop };
+
+inline Names<ProgramOrder> names_of(ProgramOrder) {
+  using enum ProgramOrder;
+  return {"order", {{kPrepare, "prepare"}, {kStart, "start"}, {kStop, "stop"}}};
+}
+
+// The GPU's counters are being read, or will not be.
+struct ProgramReady {};
+
+// No event follows this one.
+struct ProgramNotStarted {
+  std::optional<int> status;  // As a shell gives it, if the command is at fault.
+  std::string cause;          // Public.
+  std::string error;          // Private, as it names the program.
+};
+
+struct ProgramStarted {};
+struct ProgramExited {};
+
+// What it left running has ended too, and the counters have sent their last report.
+struct ProgramEnded {
+  int status = 0;  // As a shell gives it.
+  bool suspended = false;
+};
+
+// Reports of the counters come at any time, and a Tally whenever the program has counted more items.
+using ProgramEvent = std::variant<workloads::CounterReport, ProgramReady, ProgramNotStarted, ProgramStarted, Tally,
+                                  ProgramExited, ProgramEnded>;
+
+}  // namespace jetwatt

@@ -1,0 +1,108 @@
+#include "daemon/program/program_runner.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <utility>
+
+#include "daemon/os/log.hpp"
+
+namespace jetwatt {
+
+ProgramRunner::ProgramRunner(Loop& loop, ProgramSpec spec, std::string worker, Listener listener)
+    : loop_(loop), spec_(std::move(spec)), worker_(std::move(worker)), listener_(std::move(listener)) {
+  loop_.on_signals({SIGCONT}, [this](int) { suspended_ = true; });
+}
+
+void ProgramRunner::obey(ProgramOrder order) {
+  if (order == ProgramOrder::kPrepare) return prepare();
+  if (order == ProgramOrder::kStart) return start();
+  if (command_) return command_->stop();
+  if (!running_ || exited_) return;
+  on_exit(now());
+  on_end(0);
+}
+
+// The counters start first, so that they see all of the program, and a moment before it.
+void ProgramRunner::prepare() {
+  if (running_ || spec_.counters == UseCounters::kOff) {
+    tell(counters_state_);
+    return tell(ProgramReady{});
+  }
+  ready_ = false;
+  counters_state_ = {};
+  counters_.emplace(loop_, worker_, [this](const auto& report) { on_counters(report); });
+}
+
+void ProgramRunner::on_counters(const workloads::CounterReport& report) {
+  if (report.hardware) counters_state_.hardware = report.hardware;
+  counters_state_.failure = report.failure;
+  const bool first = !std::exchange(ready_, true);
+  if (first && report.failure && spec_.counters == UseCounters::kOn) {
+    const std::string cause = "--counters on: the GPU's hardware counters cannot be read";
+    return tell(ProgramNotStarted{.cause = cause, .error = cause + ": " + *report.failure});
+  }
+  tell(report);
+  if (first) tell(ProgramReady{});
+}
+
+void ProgramRunner::start() {
+  const Instant at = now();
+  try {
+    if (!running_) {
+      exited_ = suspended_ = false;
+      if (!spec_.words.empty()) start_command();
+    }
+  } catch (const std::system_error& error) {
+    const bool missing = error.code() == std::errc::no_such_file_or_directory;
+    const bool needs_hint = missing && spec_.role == UserCommand::Role::kRepeated;
+    const char* hint = needs_hint ? "; sudo resets PATH, so give the program's full path" : "";
+    return tell(ProgramNotStarted{missing ? 127 : 126, error.code().message() + hint, error.what()});
+  }
+  running_ = true;
+  listener_.on_event(at, ProgramStarted{});
+}
+
+void ProgramRunner::start_command() {
+  ChildSpec child{.command = spec_.words, .output = spec_.keeps_output ? -1 : STDERR_FILENO, .account = spec_.account};
+  // Input that the first run used up would make the runs differ.
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> nothing(std::fopen("/dev/null", "re"), std::fclose);
+  if (nothing && spec_.role == UserCommand::Role::kRepeated) child.input = fileno(nothing.get());
+  try {
+    statsd_.emplace(loop_, [this](const Tally& counted, Instant at) {
+      const bool keeps_up = listener_.keeps_up();
+      if (keeps_up) listener_.on_event(at, counted);
+      return keeps_up;
+    });
+    child.environment = {std::string(kStatsdVariable) + '=' + statsd_->path()};
+  } catch (const std::runtime_error& error) {
+    log(Priority::kWarning,
+        std::string(error.what()) + "; the command cannot send counts: set TMPDIR to a folder that you may write to");
+  }
+  command_.emplace(loop_, child, spec_.role,
+                   UserCommand::Handlers{[this](Instant at) { on_exit(at); }, [this](int status) { on_end(status); }});
+}
+
+void ProgramRunner::on_exit(Instant at) {
+  exited_ = true;
+  if (statsd_) statsd_->finish([this](const Tally& counted, Instant last) { listener_.on_event(last, counted); });
+  statsd_.reset();
+  listener_.on_event(at, ProgramExited{});
+}
+
+void ProgramRunner::on_end(int status) {
+  // Neither process may be left when the next mode is set. Their objects go later, since they have called this.
+  const Task clean_up = [this, status] {
+    clean_up_.after(Seconds::zero(), [this, status] {
+      command_.reset();
+      counters_.reset();
+      running_ = false;
+      tell(ProgramEnded{status, suspended_});
+    });
+  };
+  counters_ ? counters_->finish(clean_up) : clean_up();
+}
+
+}  // namespace jetwatt

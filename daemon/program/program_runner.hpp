@@ -1,0 +1,64 @@
+#pragma once
+
+#include "daemon/model/program_protocol.hpp"
+#include "daemon/program/counter_process.hpp"
+#include "daemon/program/statsd_socket.hpp"
+#include "daemon/program/user_command.hpp"
+
+namespace jetwatt {
+
+// Whether to read the GPU's hardware counters. With kOn, the program does not start without them.
+enum class UseCounters { kAuto, kOn, kOff };
+
+inline Names<UseCounters> names_of(UseCounters) {
+  return {"choice", {{UseCounters::kAuto, "auto"}, {UseCounters::kOn, "on"}, {UseCounters::kOff, "off"}}};
+}
+
+// How to run the user's program. It is no part of a plan, so no client can ask it of the daemon.
+struct ProgramSpec {
+  std::vector<std::string> words;  // None for a profile, which starts nothing.
+  UseCounters counters = UseCounters::kAuto;
+  UserCommand::Role role = UserCommand::Role::kWrapped;
+  std::optional<Account> account;
+  bool keeps_output = true;  // Otherwise its standard output goes to standard error.
+};
+
+// Carries out a run's orders for the user's program, in the caller's process and with the caller's rights. It owns the
+// command, its StatsD socket and the worker that reads the counters.
+class ProgramRunner {
+ public:
+  struct Listener {
+    std::function<void(Instant at, const ProgramEvent&)> on_event;
+    std::function<bool()> keeps_up;  // While it does not, counts are added up here.
+  };
+
+  ProgramRunner(Loop& loop, ProgramSpec spec, std::string worker, Listener listener);
+
+  // A run that takes over a running program gives the same orders, and nothing is started twice.
+  void obey(ProgramOrder order);
+
+ private:
+  void tell(const ProgramEvent& event) const { listener_.on_event(now(), event); }
+  void prepare();
+  void on_counters(const workloads::CounterReport& report);
+  void start();
+  void start_command();
+  void on_exit(Instant at);
+  void on_end(int status);
+
+  Loop& loop_;
+  ProgramSpec spec_;
+  std::string worker_;
+  Listener listener_;
+  std::optional<CounterProcess> counters_;
+  workloads::CounterReport counters_state_;  // Without readings.
+  std::optional<CommandStatsd> statsd_;
+  std::optional<UserCommand> command_;
+  bool ready_ = false;
+  bool running_ = false;
+  bool exited_ = false;
+  bool suspended_ = false;
+  Timer clean_up_{loop_};
+};
+
+}  // namespace jetwatt

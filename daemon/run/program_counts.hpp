@@ -1,0 +1,36 @@
+#pragma once
+
+#include "daemon/analysis/measure/item_cost.hpp"
+#include "daemon/sampling/recording.hpp"
+
+namespace jetwatt {
+
+// The items that the user's program counts in one phase, and the idle power that their energy is set against.
+class ProgramCounts {
+ public:
+  // `recording` must outlive this. `idle_watts` stands unless the board is found at rest before the start.
+  ProgramCounts(Recording& recording, Instant now, std::optional<double> idle_watts)
+      : idle_watts_(idle_watts), readings_(recording, now) {}
+
+  // Call it while the board rests, with the share of that rest which has passed.
+  void rest(Instant now, double rested_ratio);
+  void start(Instant at);
+  void add(const Tally& counted, Instant at);
+  // Gives a measured sample its items and its idle power.
+  void fill(Sample& sample);
+
+  const Tally& tally() const { return tally_; }
+  // Each name from its first count to its last, and each of `declared` over all of the phase.
+  std::map<std::string, CountResult> results(const PhaseResult& phase, const Items& declared) const;
+
+ private:
+  std::optional<double> idle_watts_;
+  Tally tally_;
+  Tally sampled_;
+  Recording::Subscription readings_;
+  bool settled_ = false;
+  Sample so_far_;  // Only its length and its power.
+  CountedSpans spans_;
+};
+
+}  // namespace jetwatt

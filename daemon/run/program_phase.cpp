@@ -1,0 +1,243 @@
+#include "daemon/run/program_phase.hpp"
+
+#include <fmt/core.h>
+
+#include "daemon/analysis/diagnose/program.hpp"
+#include "daemon/analysis/measure/command_rate.hpp"
+#include "text/strings.hpp"
+
+namespace jetwatt {
+
+ProgramPhase::ProgramPhase(PhasePlan plan, RunContext& context)
+    : PhaseRun(std::move(plan), context), warming_up_(plan_.program->warms_up) {
+  if (const auto count = context.plan.phases.size(); count > 1)
+    context.host.inform(fmt::format("phase {} of {}: {}", context.result.phases.size() + 1, count, plan_.name));
+  context.host.tell_program(ProgramOrder::kPrepare);
+}
+
+void ProgramPhase::enter(Stage stage, Instant at) {
+  stage_ = stage;
+  stage_start_ = at;
+}
+
+void ProgramPhase::tick(Instant now) {
+  // Ending its processes takes the caller 6 s at most, so a caller that is silent for longer is stuck or gone.
+  constexpr Seconds kLongestProgramStop{10};
+  if (stop_asked_ && now - *stop_asked_ > kLongestProgramStop) return break_off(now);
+  if (context_.begun && stage_ < Stage::kEnding && now - context_.samples.last_cut() >= kSample)
+    complete_and_record(cut(now));
+
+  const double elapsed_seconds = (now - stage_start_).count();
+  if (stage_ == Stage::kRunning && plan_.seconds > 0 && elapsed_seconds >= plan_.seconds) ask_to_stop(now);
+  if (stage_ != Stage::kResting) return;
+  const double rest_seconds = *plan_.settle_seconds;
+  if (rest_seconds > 0 && !context_.plan.program.idle_watts) counts_->rest(now, elapsed_seconds / rest_seconds);
+  if (elapsed_seconds < rest_seconds) return;
+  if (warming_up_) context_.host.inform("warming up: this first run is not measured");
+  enter(Stage::kStarting, now);
+  context_.host.tell_program(ProgramOrder::kStart);
+}
+
+void ProgramPhase::on_program(Instant at, const ProgramEvent& event) {
+  std::visit([&](const auto& body) { on(at, body); }, event);
+}
+
+void ProgramPhase::on(Instant, const workloads::CounterReport& report) {
+  constexpr std::size_t kLongestFailure = 1000;
+  if (report.hardware) heard_.hardware = report.hardware;
+  if (report.failure) heard_.failure = text::printable(report.failure->substr(0, kLongestFailure));
+  if (!window_start_) {
+    if (!report.readings.empty()) heard_.readings = report.readings;
+    return;
+  }
+  for (auto reading : report.readings) {
+    reading.end_seconds -= window_start_->time_since_epoch().count();
+    counters_.add(reading);
+  }
+}
+
+void ProgramPhase::on(Instant at, const ProgramReady&) {
+  if (stage_ != Stage::kPreparing) return;
+  enter(Stage::kResting, at);
+  const auto given = context_.plan.program.idle_watts;
+  counts_.emplace(context_.recording, at, given ? given : context_.host.idle_watts());
+  tick(at);
+}
+
+void ProgramPhase::on(Instant at, const ProgramStarted&) {
+  if (stage_ != Stage::kStarting) return;
+  if (std::exchange(context_.begun, true)) {
+    complete_and_record(cut(at));
+  } else {
+    context_.result.start_timestamp_seconds += context_.samples.restart(at).count();
+  }
+  enter(Stage::kRunning, at);
+  if (warming_up_) return;
+  describe();
+  window_start_ = at;
+  counts_->start(at);
+  on(at, workloads::CounterReport{.readings = std::exchange(heard_.readings, {})});
+  context_.host.mark(true);
+}
+
+void ProgramPhase::on(Instant at, const Tally& counted) {
+  if (stage_ != Stage::kRunning || warming_up_) return;
+  counts_->add(counted, at);
+  if (context_.result.command) context_.host.count(counted);
+}
+
+void ProgramPhase::on(Instant at, const ProgramExited&) {
+  if (stage_ != Stage::kRunning) return;
+  context_.host.mark(false);
+  last_sample_ = cut(at);
+  enter(Stage::kEnding, at);
+}
+
+void ProgramPhase::on(Instant at, const ProgramEnded& ended) {
+  if (stage_ != Stage::kEnding) return;
+  complete_and_record(*std::exchange(last_sample_, std::nullopt));
+  if (std::exchange(warming_up_, false) && ended.status == 0 && !description_.ended_early) {
+    stop_asked_.reset();
+    heard_ = {};
+    enter(Stage::kPreparing, at);
+    return context_.host.tell_program(ProgramOrder::kPrepare);
+  }
+  ended_ = ended;
+  enter(Stage::kDone, at);
+}
+
+void ProgramPhase::ask_to_stop(Instant now) {
+  if (stop_asked_) return;
+  stop_asked_ = now;
+  context_.host.tell_program(ProgramOrder::kStop);
+}
+
+bool ProgramPhase::stop_program(Instant now) {
+  if (stage_ < Stage::kStarting || done()) return false;
+  if (stage_ != Stage::kEnding || warming_up_) description_.ended_early = true;
+  ask_to_stop(now);
+  return true;
+}
+
+void ProgramPhase::break_off(Instant now) {
+  if (done()) return;
+  context_.host.mark(false);
+  description_.ended_early = true;
+  if (context_.begun) complete_and_record(last_sample_ ? *last_sample_ : cut(now));
+  enter(Stage::kDone, now);
+}
+
+Sample ProgramPhase::cut(Instant at) {
+  Sample sample = context_.samples.cut(at);
+  sample.measured = window_start_.has_value();
+  sample.aligned = true;
+  return sample;
+}
+
+void ProgramPhase::complete_and_record(Sample sample) {
+  if (sample.measured) {
+    counters_.fill(sample);
+    counts_->fill(sample);
+    window_.merge(sample);
+    if (const Level& load = sample.gpu_load_ratio)
+      driver_load_.add({{.busy_ratio = load.mean}, window_.seconds, sample.seconds});
+  }
+  record(std::move(sample));
+}
+
+void ProgramPhase::conclude() {
+  if (!context_.begun) return;
+  PhaseRun::conclude();
+  RunResult& run = context_.result;
+  PhaseResult& phase = run.phases.back();
+  const ProgramPlan& program = context_.plan.program;
+  const bool exited_by_itself = ended_ && !description_.ended_early;
+  const bool completed = exited_by_itself && ended_->status == 0 && !ended_->suspended && !program.resumed;
+  if (context_.type().judges_board) {
+    if (exited_by_itself) phase.exit_status = ended_->status;
+  } else if (run.command) {
+    describe_command(*run.command, completed);
+  }
+  if (!window_start_) return;
+
+  constexpr double kLagsInAShortRun = 10;
+  if (const auto& power = context_.board.power; power && phase.seconds < kLagsInAShortRun * power->lag_seconds) {
+    context_.add_note(
+        {"short_run",
+         fmt::format("the power sensor trails the load by {:.1f} s, so a run this short may have used more energy",
+                     power->lag_seconds)});
+  }
+  if (run.command && ended_ && ended_->suspended)
+    context_.add_note({"suspended", "the command was suspended for a while, and that time is included"});
+  if (program.operations && completed && run.command) {
+    rate_command(run, program, window_, context_.board);
+  } else if (program.operations) {
+    context_.add_note({"no_rate", "there is no rate, as the command did not finish its work in one recorded stretch"});
+  }
+  diagnose(phase);
+  count_items(phase, completed);
+}
+
+void ProgramPhase::describe_command(CommandResult& command, bool completed) const {
+  const auto events_in = [](const Level& count) { return count ? std::optional(count.rise()) : std::nullopt; };
+  if (ended_) command.exit_status = ended_->status;
+  command.completed = completed;
+  command.gpu_load_ratio = window_.gpu_load_ratio.known_mean();
+  command.over_current_events = events_in(window_.over_current_events);
+  command.under_voltage_events = events_in(window_.under_voltage_events);
+}
+
+void ProgramPhase::diagnose(PhaseResult& phase) const {
+  if (heard_.hardware) phase.gpu = counters_.result(window_.seconds);
+  if (heard_.failure && phase.gpu) {
+    context_.add_note(
+        {"counters_stopped", "the GPU's hardware counters cover only a part of the run", *heard_.failure});
+  } else if (heard_.failure) {
+    context_.add_note({"no_counters", "the GPU's hardware counters were not read", *heard_.failure});
+  }
+  if (!phase.gpu) return diagnose_program_roughly(phase, driver_load_.result(window_.seconds), window_);
+  for (WorkingSpan& span : phase.gpu->working) {
+    span.start_seconds += phase.start_seconds;
+    span.end_seconds += phase.start_seconds;
+  }
+  // What ran before a profile, or before the rest of a command, is the program itself.
+  const ProgramPlan& program = context_.plan.program;
+  if (context_.result.command && !program.resumed) phase.conditions.idle_gpu_load_ratio = counters_.busy_before_ratio();
+  diagnose_program(phase, *heard_.hardware, program.precision.value_or(workloads::Precision::kFp16), window_);
+}
+
+void ProgramPhase::count_items(PhaseResult& phase, bool completed) const {
+  std::vector<std::string> dropped;
+  for (const auto& [reason, lines] : counts_->tally().dropped)
+    dropped.push_back(fmt::format("{:.0f} {}", lines, reason));
+  if (!dropped.empty()) {
+    const Note note(
+        "counts_dropped",
+        fmt::format("StatsD lines were dropped ({}): send counters such as frame:32|c, with at most {} names",
+                    text::join(dropped, ", "), kMostItemNames));
+    context_.add_note(context_.plan.phases.size() > 1 ? note.in_phase(phase.name) : note);
+  }
+  // A profile's items are of programs that were running already, so they are measured over all of it.
+  if (!context_.result.command) return;
+  Tally declared;
+  declared.add({context_.plan.program.counts});
+  if (!completed && !std::exchange(declared, {}).empty()) {
+    context_.add_note({"declared_counts_unused",
+                       "--count gives no figures, as the command did not finish its work in one recorded stretch"});
+  }
+  phase.counts = counts_->results(phase, declared.items);
+  context_.host.count(declared.since(counts_->tally()));
+}
+
+void ProgramPhase::report(LiveRun& live) const {
+  PhaseRun::report(live);
+  if (window_start_) {
+    live.step = fmt::format("running for {:.0f} s", window_.seconds);
+  } else if (stage_ == Stage::kResting) {
+    live.step = "settling";
+  } else {
+    live.step = stage_ >= Stage::kRunning ? "warming up" : "starting";
+  }
+}
+
+}  // namespace jetwatt

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "daemon/analysis/measure/program_meter.hpp"
+#include "daemon/run/phase_run.hpp"
+#include "daemon/run/program_counts.hpp"
+
+namespace jetwatt {
+
+// A phase of the user's program: the board rests, and then the window lasts from the program's start to its exit.
+// A warm-up goes through the same stages once before, unmeasured.
+class ProgramPhase final : public PhaseRun {
+ public:
+  ProgramPhase(PhasePlan plan, RunContext& context);
+
+  void tick(Instant now) override;
+  void on_program(Instant at, const ProgramEvent& event) override;
+  bool stop_program(Instant now) override;
+  void break_off(Instant now) override;
+  bool done() const override { return stage_ == Stage::kDone; }
+  bool needs_guard() const override { return stage_ < Stage::kEnding; }
+  void conclude() override;
+  void report(LiveRun& live) const override;
+
+ private:
+  enum class Stage { kPreparing, kResting, kStarting, kRunning, kEnding, kDone };
+
+  void on(Instant at, const workloads::CounterReport& report);
+  void on(Instant at, const ProgramReady&);
+  void on(Instant /*at*/, const ProgramNotStarted&) {}  // It ends the run.
+  void on(Instant at, const ProgramStarted&);
+  void on(Instant at, const Tally& counted);
+  void on(Instant at, const ProgramExited&);
+  void on(Instant at, const ProgramEnded& ended);
+
+  void enter(Stage stage, Instant at);
+  void ask_to_stop(Instant now);
+  Sample cut(Instant at);
+  void complete_and_record(Sample sample);
+  void describe_command(CommandResult& command, bool completed) const;
+  void diagnose(PhaseResult& phase) const;
+  void count_items(PhaseResult& phase, bool completed) const;
+
+  Stage stage_ = Stage::kPreparing;
+  Instant stage_start_;
+  bool warming_up_;
+  std::optional<Instant> window_start_;
+  std::optional<Instant> stop_asked_;
+  std::optional<Sample> last_sample_;  // It waits for the counters' last report.
+  std::optional<ProgramEnded> ended_;
+  Sample window_;
+  std::optional<ProgramCounts> counts_;
+  workloads::CounterReport heard_;  // The hardware, any failure, and the last readings before the window.
+  ProgramMeter counters_;
+  ProgramMeter driver_load_;  // Stands in where there are no counters.
+};
+
+}  // namespace jetwatt

@@ -1,0 +1,98 @@
+#include "daemon/session/session.hpp"
+
+#include <fmt/core.h>
+
+#include "daemon/analysis/judge/command_baseline.hpp"
+#include "daemon/analysis/measure/board_summary.hpp"
+#include "daemon/os/log.hpp"
+
+namespace jetwatt {
+
+Session::Session(Shared shared, config::Config config, const Plan& plan, Caller caller)
+    : shared_(std::move(shared)),
+      config_(std::move(config)),
+      caller_(std::move(caller)),
+      scheduled_(plan.scheduled),
+      has_work_(plan.has_work()),
+      tolerance_ratio_(plan.program.tolerance_ratio),
+      beginning_(begin_result(plan.kind, plan.name, shared_.sampler.board(), wall_clock_seconds(), plan.label)),
+      writer_(shared_.loop, config_.state_dir, config_.retention),
+      run_(now(), beginning_.start_timestamp_seconds, plan, config_.run, *this, shared_.sampler.recording()) {
+  run_.start(now(), shared_.sampler.board());
+}
+
+bool Session::store_now() {
+  if (!finished_ && !checkpointed_) checkpoint(beginning_);
+  return !finished_;
+}
+
+void Session::start_worker(std::size_t slot, const workloads::Load& load) {
+  WorkerProcess::Handlers handlers{
+      [this, slot](const workloads::Report& report) { run_.on_report(now(), slot, report); },
+      [this, slot](const Note& how) {
+        workers_.erase(slot);
+        run_.on_exit(now(), slot, how);
+      }};
+  const auto mode = shared_.sampler.board().mode;
+  const workloads::Start start{
+      .load = load, .cache_dir = config_.state_dir + "/tuning", .power_mode = mode ? mode->name : ""};
+  // The worker sizes its load to leave what the run would yield for.
+  const ChildSpec program{.command = {config_.worker},
+                          .environment = {fmt::format("JETWATT_KEEP_MEMORY_BYTES={:.0f}",
+                                                      scheduled_ ? config_.run.gates.keep_memory_bytes : 0)}};
+  workers_[slot] = std::make_unique<WorkerProcess>(shared_.loop, program, start, std::move(handlers));
+}
+
+std::optional<Note> Session::inhibit() {
+  if (shared_.gpio == nullptr) return std::nullopt;
+  if (auto reason = shared_.gpio->inhibit(); reason && (has_work_ || scheduled_)) return Note("inhibit_line", *reason);
+  const auto reason = scheduled_ ? file_inhibit(config_.inhibit_file) : std::nullopt;
+  return reason ? std::optional(Note("inhibit_file", "", *reason)) : std::nullopt;
+}
+
+void Session::mark(bool measuring) {
+  if (shared_.gpio != nullptr) shared_.gpio->set_marker(measuring);
+}
+
+void Session::inform(const std::string& text) {
+  log(Priority::kInfo, text);
+}
+
+void Session::tell_workers(const workloads::Command& command) {
+  for (const auto& [slot, worker] : workers_) worker->tell(command);
+}
+
+void Session::kill_workers() {
+  for (const auto& [slot, worker] : workers_) worker->kill();
+}
+
+void Session::record(const Sample& sample, const PhaseResult& loads) {
+  shared_.on_sample(sample, loads);
+  writer_.record(sample);
+}
+
+void Session::checkpoint(const RunResult& draft) {
+  checkpointed_ = true;
+  writer_.checkpoint(draft);
+}
+
+void Session::finish(const RunResult& result) {
+  finished_ = true;
+  // A program that never started leaves no run.
+  if (!checkpointed_ && !result.verdict) return shared_.loop.post([done = caller_.done, result] { done(result); });
+  if (result.verdict == Verdict::kFail && shared_.gpio != nullptr) shared_.gpio->set_fault(true);
+  steps_.leave(result.verdict.value_or(Verdict::kAborted), [this, result](const std::optional<std::string>& failure) {
+    RunResult noted = result;
+    if (failure) noted.notes.emplace_back("after_failed", "the after command failed", *failure);
+    store(noted);
+  });
+}
+
+void Session::store(const RunResult& result) {
+  if (!result.command || !tolerance_ratio_) return writer_.finish(result, caller_.done);
+  writer_.finish(result, caller_.done, [tolerance = *tolerance_ratio_](RunResult& run, const RunResult& baseline) {
+    judge_command(run, baseline, tolerance);
+  });
+}
+
+}  // namespace jetwatt
