@@ -306,6 +306,7 @@ void Run::finish(Instant now) {
   const Instant end = context_.type().judges_board ? now : context_.samples.last_cut();
   result_.seconds = (end - context_.samples.start()).count();
   setting_steps_.finish(dying_workers_ > 0, result_);
+  if (!context_.type().changes_settings) context_.analysis.name_power_mode(result_);
   result_.supply = context_.supply.result();
   if (context_.type().work == RunType::kLoads) context_.host.compare_with_baseline(result_);
   conclude_run(result_, plan_, context_.board);

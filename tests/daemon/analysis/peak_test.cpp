@@ -32,7 +32,7 @@ TEST(Precisions, OneThatTheGpuLacksIsSkippedAndAloneIsNoPass) {
   plan.phases[0].loads[0].precision = Precision::kFp8;
   const auto both = host.run(plan);
   EXPECT_EQ(both.verdict, Verdict::kPass);
-  EXPECT_EQ(both.phases.at(0).skipped, "gpu0: no fp8 here");
+  EXPECT_EQ(both.phases.at(0).skipped.value().words(), "gpu0: no fp8 here");
   plan.phases.pop_back();
   const auto alone = host.run(plan);
   EXPECT_EQ(alone.verdict, Verdict::kInconclusive);
