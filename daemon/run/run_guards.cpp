@@ -13,6 +13,10 @@ constexpr double kLeaseSeconds = 3;
 // Just under the age at which a temperature is no longer fresh.
 constexpr Seconds kLongestPause{1.75};
 
+bool is_heat_warning(const Note& note) {
+  return note.code == "near_guard";
+}
+
 bool loads_a_gpu(const Plan& plan) {
   return std::any_of(plan.phases.begin(), plan.phases.end(), [](const PhasePlan& phase) {
     return std::any_of(phase.loads.begin(), phase.loads.end(),
@@ -99,15 +103,14 @@ void Run::end_if_suspended(Instant now) {
 // Asked before any work starts, and with each reading while it runs.
 std::optional<Ending> Run::heat_ending(Instant now) {
   const Board& board = context_.board;
+  if (!context_.type().judges_board) warn_of_heat(now);
   const bool guarded = context_.type().judges_board || plan_.program.guarded;
   const bool readings_are_late = board.zones.empty() && now < readings_fresh_at_;
   const auto reason =
       guarded && !readings_are_late ? thermal_stop(board, settings_.guard, plan_.unguarded) : std::nullopt;
   // A program that is running already is ended once its phase has begun.
-  if (!reason || (plan_.program.resumed && !context_.begun)) {
-    if (!context_.type().judges_board) warn_of_heat(now);
-    return std::nullopt;
-  }
+  if (!reason || (plan_.program.resumed && !context_.begun)) return std::nullopt;
+  std::erase_if(result_.notes, is_heat_warning);
   const Note note("thermal_guard", *reason);
   if (context_.type().judges_board) return Ending{Verdict::kFail, note};
   if (context_.begun) return Ending{Verdict::kFail, note.after("the guard ended the command")};
@@ -126,7 +129,7 @@ void Run::warn_of_heat(Instant now) {
                               : ": check the cooling";
   }
   context_.host.warn(*words);
-  std::erase_if(result_.notes, [](const Note& note) { return note.code == "near_guard"; });
+  std::erase_if(result_.notes, is_heat_warning);
   context_.add_note({"near_guard", *words});
 }
 

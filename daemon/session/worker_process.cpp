@@ -31,7 +31,7 @@ void WorkerProcess::on_line(const std::string& line) {
   try {
     report = workloads::decode_report(line);
   } catch (const std::runtime_error& error) {
-    return give_up({"worker_protocol", "sent a bad line", error.what()});
+    return give_up({"worker_protocol", "sent a line that cannot be read", error.what()});
   }
   std::function{handlers_.on_report}(report);
 }
