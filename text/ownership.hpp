@@ -8,13 +8,22 @@ namespace jetwatt::text {
 inline constexpr const char* kJoinGroupRemedy =
     "join its group (`sudo adduser $USER jetwatt`, then log in again) or use sudo";
 
-// Makes a file or folder that was just created usable by all who may write to `folder`, whatever the creator's umask
-// and primary group. Root, through sudo, gives it to the folder's owner.
+// Whether it is safe to use a file that others may have put there: it is no link of either kind, and no FIFO.
+inline bool is_plain_file(const struct stat& file) {
+  return S_ISREG(file.st_mode) && file.st_nlink <= 1;
+}
+
+inline mode_t shared_mode(const struct stat& folder) {
+  return 0644U | (folder.st_mode & 0020U);
+}
+
+// Shares a file or folder that was just created like `folder`, whatever the creator's umask and primary group. Root,
+// through sudo, gives it to the folder's owner.
 inline void share_like(int descriptor, const struct stat& folder) {
-  [[maybe_unused]] const int ignored = fchown(descriptor, geteuid() == 0 ? folder.st_uid : geteuid(), folder.st_gid);
   struct stat created {};
-  if ((folder.st_mode & S_IWGRP) == 0 || fstat(descriptor, &created) != 0) return;
-  fchmod(descriptor, folder.st_mode & (S_ISDIR(created.st_mode) ? 03777U : 0664U));
+  if (fstat(descriptor, &created) != 0) return;
+  if (fchown(descriptor, geteuid() == 0 ? folder.st_uid : geteuid(), folder.st_gid) != 0) return;
+  fchmod(descriptor, S_ISDIR(created.st_mode) ? folder.st_mode & 03777U : shared_mode(folder));
 }
 
 }  // namespace jetwatt::text

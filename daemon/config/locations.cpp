@@ -10,7 +10,7 @@
 
 #include "daemon/config/config.hpp"
 #include "daemon/config/plan_file.hpp"
-#include "daemon/os/threads.hpp"
+#include "daemon/os/shared_folder.hpp"
 
 namespace jetwatt::config {
 namespace {
@@ -52,7 +52,7 @@ bool exists(const std::string& path) {
 
 std::string default_state_dir() {
   const auto writable = [] { return access(exists(kSystemStateDir) ? kSystemStateDir : "/var/lib", W_OK) == 0; };
-  if (within_time(Seconds(1), writable).value_or(true)) return kSystemStateDir;
+  if (SharedFolder(kSystemStateDir).queue().ask(Seconds(1), writable).value_or(true)) return kSystemStateDir;
   if (const auto state = environment("XDG_STATE_HOME")) return normal(*state + "/jetwatt");
   if (const auto home = environment("HOME")) return normal(*home + "/.local/state/jetwatt");
   return kSystemStateDir;

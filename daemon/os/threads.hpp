@@ -25,29 +25,27 @@ inline std::thread start_thread(std::function<void()> task) {
   return thread;
 }
 
-// Calls something that can hang on a sick disk. After `limit` there is no result, and the call goes on unobserved, so
-// it must own all that it uses. An exception is passed on.
-template <class Call>
-auto within_time(Seconds limit, Call call) -> std::optional<decltype(call())> {
-  const auto task = std::make_shared<std::packaged_task<decltype(call())()>>(std::move(call));
-  auto result = task->get_future();
-  start_thread([task] { (*task)(); }).detach();
-  if (result.wait_for(limit) != std::future_status::ready) return std::nullopt;
-  return result.get();
-}
-
 // Does tasks in order, away from the caller's thread. A task may outlive the queue, so it must own all that it uses.
 class WorkQueue {
  public:
   explicit WorkQueue(std::size_t most_waiting) : most_waiting_(most_waiting) {}
 
-  // False if too many tasks are waiting. A task must not throw.
-  bool add(std::function<void()> task) const {
+  // False if too many tasks are waiting. A task must not throw. `past_limit` is for one that ends work under way.
+  bool add(std::function<void()> task, bool past_limit = false) const {
     const std::lock_guard lock(state_->mutex);
-    if (state_->tasks.size() >= most_waiting_) return false;
+    if (state_->tasks.size() >= most_waiting_ && !past_limit) return false;
     state_->tasks.push_back(std::move(task));
     if (!std::exchange(state_->working, true)) start_thread([state = state_] { state->work(); }).detach();
     return true;
+  }
+
+  // Adds a task and waits for its result or its exception. After `limit` there is none, and the task stays queued.
+  template <class Call>
+  auto ask(Seconds limit, Call call) const -> std::optional<decltype(call())> {
+    const auto task = std::make_shared<std::packaged_task<decltype(call())()>>(std::move(call));
+    auto result = task->get_future();
+    if (!add([task] { (*task)(); }) || result.wait_for(limit) != std::future_status::ready) return std::nullopt;
+    return result.get();
   }
 
   // False if there is still work after `limit`.
@@ -80,5 +78,10 @@ class WorkQueue {
   std::size_t most_waiting_;
   std::shared_ptr<State> state_ = std::make_shared<State>();
 };
+
+template <class Call>
+auto within_time(Seconds limit, Call call) {
+  return WorkQueue(1).ask(limit, std::move(call));
+}
 
 }  // namespace jetwatt

@@ -14,48 +14,57 @@
 #include <filesystem>
 
 #include "daemon/os/asio.hpp"
+#include "daemon/os/descriptor.hpp"
 #include "text/ownership.hpp"
 
 namespace jetwatt {
 namespace {
 
-// Calls bind or connect, and returns errno. A socket's path holds only 107 bytes, so a longer one is reached through
-// a descriptor of its folder.
-int at_address(int (*call)(int, const sockaddr*, socklen_t), int descriptor, const std::filesystem::path& path) {
+// Calls bind or connect, and returns errno.
+int at_address(int (*call)(int, const sockaddr*, socklen_t), const Descriptor& socket, const std::string& name) {
   sockaddr_un address{.sun_family = AF_UNIX};
-  std::string name = path;
-  int folder = -1;
-  if (name.size() >= sizeof address.sun_path) {
-    folder = open(path.parent_path().c_str(), O_PATH | O_CLOEXEC);
-    if (folder < 0) return errno;
-    name = fmt::format("/proc/self/fd/{}/{}", folder, path.filename().string());
-  }
-  int error = ENAMETOOLONG;
-  if (name.size() < sizeof address.sun_path) {
-    name.copy(address.sun_path, name.size());
-    error = call(descriptor, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ? 0 : errno;
-  }
-  if (folder >= 0) close(folder);
-  return error;
+  if (name.size() >= sizeof address.sun_path) return ENAMETOOLONG;
+  name.copy(address.sun_path, name.size());
+  return call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ? 0 : errno;
 }
 
-int new_socket(int type = SOCK_STREAM | SOCK_NONBLOCK) {
-  const int descriptor = socket(AF_UNIX, type | SOCK_CLOEXEC, 0);
-  if (descriptor < 0) throw std::system_error(errno, std::generic_category(), "cannot make a socket");
-  return descriptor;
+// A short path that leads to this very file or folder, whatever has taken its name since.
+std::string path_of_open(const Descriptor& file) {
+  return fmt::format("/proc/self/fd/{}", file.get());
 }
 
-int bound_at(const std::string& path, int type, mode_t mode) {
+// Calls `use` with a path to the socket's file, and returns errno. Others can write to its folder and this may be
+// root, so a link is refused.
+int with_socket_file(const std::string& path, const std::function<int(const std::string&)>& use) {
+  const Descriptor file(open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+  struct stat status {};
+  if (!file || fstat(file.get(), &status) != 0) return errno;
+  return S_ISSOCK(status.st_mode) && status.st_nlink == 1 ? use(path_of_open(file)) : ECONNREFUSED;
+}
+
+int connect_at(const Descriptor& socket, const std::string& path) {
+  return with_socket_file(path, [&](const std::string& file) { return at_address(connect, socket, file); });
+}
+
+Descriptor new_socket(int type) {
+  Descriptor made(socket(AF_UNIX, type | SOCK_CLOEXEC, 0));
+  if (!made) throw std::system_error(errno, std::generic_category(), "cannot make a socket");
+  return made;
+}
+
+int bound_at(const std::filesystem::path& path, int type, mode_t mode) {
   struct stat status {};
   if (lstat(path.c_str(), &status) == 0 && S_ISSOCK(status.st_mode)) unlink(path.c_str());
-  const int descriptor = new_socket(type | SOCK_NONBLOCK);
-  int error = at_address(bind, descriptor, path);
+  Descriptor socket = new_socket(type | SOCK_NONBLOCK);
+  // An address holds only 107 bytes, so the folder is named by its descriptor.
+  const Descriptor folder(open(path.parent_path().c_str(), O_PATH | O_CLOEXEC));
+  int error = folder ? at_address(bind, socket, path_of_open(folder) / path.filename()) : errno;
   // No one can connect before listen, so the mode is in force in time.
-  if (error == 0 && (chmod(path.c_str(), mode) != 0 || (type == SOCK_STREAM && listen(descriptor, SOMAXCONN) != 0)))
-    error = errno;
-  if (error == 0) return descriptor;
-  close(descriptor);
-  throw std::runtime_error(fmt::format("cannot create the socket {}: {}: choose another with --socket", path,
+  const auto set_mode = [mode](const std::string& file) { return chmod(file.c_str(), mode) == 0 ? 0 : errno; };
+  if (error == 0) error = with_socket_file(path, set_mode);
+  if (error == 0 && type == SOCK_STREAM && listen(socket.get(), SOMAXCONN) != 0) error = errno;
+  if (error == 0) return socket.release();
+  throw std::runtime_error(fmt::format("cannot create the socket {}: {}: choose another with --socket", path.string(),
                                        error == EADDRINUSE ? "another file has that name" : std::strerror(error)));
 }
 
@@ -73,28 +82,22 @@ int receive_at(const std::string& path) {
 }
 
 bool is_received_at(const std::string& path) {
-  const int descriptor = new_socket(SOCK_DGRAM);
-  const int error = at_address(connect, descriptor, path);
-  close(descriptor);
-  return error == 0;
+  return connect_at(new_socket(SOCK_DGRAM), path) == 0;
 }
 
 int send_datagram(const std::string& path, const std::string& datagram, Seconds patience) {
-  const int descriptor = new_socket(SOCK_DGRAM);
+  const Descriptor socket = new_socket(SOCK_DGRAM);
   const auto microseconds = static_cast<long>(patience.count() * 1e6);
   const timeval limit{microseconds / 1000000, microseconds % 1000000};
-  setsockopt(descriptor, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
-  int error = at_address(connect, descriptor, path);
-  if (error == 0 && send(descriptor, datagram.data(), datagram.size(), 0) < 0) error = errno;
-  close(descriptor);
-  return error;
+  setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+  if (const int error = connect_at(socket, path)) return error;
+  return send(socket.get(), datagram.data(), datagram.size(), 0) < 0 ? errno : 0;
 }
 
 std::optional<int> connect_to(const std::string& path) {
-  const int descriptor = new_socket();
-  const int error = at_address(connect, descriptor, path);
-  if (error == 0) return descriptor;
-  close(descriptor);
+  Descriptor socket = new_socket(SOCK_STREAM | SOCK_NONBLOCK);
+  const int error = connect_at(socket, path);
+  if (error == 0) return socket.release();
   if (error == ENOENT || error == ECONNREFUSED || error == ENOTDIR) return std::nullopt;
   throw std::runtime_error(fmt::format("cannot reach jetwatt at {}: {}{}", path, std::strerror(error),
                                        error == EACCES ? fmt::format(": {}", text::kJoinGroupRemedy) : ""));

@@ -37,13 +37,14 @@ class Daemon {
 
   void run() {
     loop_.run();
-    if (auto* recorder = service_.recorder()) {
-      recorder->stop();
-      recorder->wait(Seconds(0.5));
-    }
-    // The board is still up, so a run that is found dead now was not cut off by the restart that may follow.
+    if (auto* recorder = service_.recorder()) recorder->stop();
+    // The board is still up, so a run that is found dead now was not cut off by the restart that may follow. Waiting
+    // for that also waits for the recorder's last commit, which is ahead in the queue.
     try {
-      within_time(Seconds(0.2), [config = service_.config()] { return open_history(config).mark_killed(), true; });
+      const auto& config = service_.config();
+      StateFolder(config.state_dir).queue().ask(Seconds(0.7), [config] {
+        return open_history(config).mark_killed(), true;
+      });
     } catch (const std::exception& error) {
       log(Priority::kWarning, fmt::format("cannot use the history: {}", error.what()));
     }
@@ -54,13 +55,13 @@ class Daemon {
   void open_control_socket(const std::string& path) {
     bool taken = false;
     try {
-      if (!within_time(Seconds(1), [path] { return access(path.c_str(), F_OK); })) {
+      const SharedFolder folder(std::filesystem::path(path).parent_path());
+      if (!folder.queue().ask(Seconds(1), [path] { return access(path.c_str(), F_OK); })) {
         throw std::runtime_error(fmt::format("the folder of {} does not answer: check its disk", path));
       }
       lock_ = BoardLock::try_take(path, Claim::kDaemon);
       taken = !lock_;
       if (!taken) control_.listen(path);
-
     } catch (const std::runtime_error& error) {
       log(Priority::kWarning, fmt::format("{}; serving metrics without a control socket", error.what()));
     }

@@ -10,6 +10,7 @@
 #include <array>
 #include <climits>
 
+#include "daemon/os/descriptor.hpp"
 #include "daemon/os/log.hpp"
 #include "daemon/os/unix_socket.hpp"
 #include "text/strings.hpp"
@@ -17,15 +18,14 @@
 namespace jetwatt {
 namespace {
 
-// Makes a socket and calls bind or connect with the name that belongs to this configuration. Returns -1 on failure.
-int abstract_socket(int (*call)(int, const sockaddr*, socklen_t), const config::Config& config) {
-  const int descriptor = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+// Makes a socket and calls bind or connect with the name that belongs to this configuration.
+Descriptor abstract_socket(int (*call)(int, const sockaddr*, socklen_t), const config::Config& config) {
+  Descriptor made(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   sockaddr_un address{.sun_family = AF_UNIX};
   fmt::format("jetwatt-{:x}", std::hash<std::string>{}(config.origin))
       .copy(address.sun_path + 1, sizeof address.sun_path - 1);
-  if (call(descriptor, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) return descriptor;
-  close(descriptor);
-  return -1;
+  if (call(made.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) return made;
+  return Descriptor();
 }
 
 // Anyone can take an abstract name, so only root, this user and the service's user are believed.
@@ -40,12 +40,11 @@ bool is_trusted_peer(int descriptor) {
 // The root, state folder and socket of the running jetwatt, with defaults for the rest.
 std::optional<config::Config> discover(const config::Config& config) {
   constexpr int kPatienceMilliseconds = 2000;
-  pollfd answer{.fd = abstract_socket(connect, config), .events = POLLIN};
-  if (answer.fd < 0) return std::nullopt;
+  const Descriptor server = abstract_socket(connect, config);
+  pollfd answer{.fd = server.get(), .events = POLLIN};
   std::array<char, 3 * PATH_MAX> bytes{};
-  const bool ready = is_trusted_peer(answer.fd) && poll(&answer, 1, kPatienceMilliseconds) > 0;
+  const bool ready = server && is_trusted_peer(answer.fd) && poll(&answer, 1, kPatienceMilliseconds) > 0;
   const auto count = ready ? read(answer.fd, bytes.data(), bytes.size()) : 0;
-  close(answer.fd);
   const auto paths = text::split({bytes.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))}, '\0');
   if (paths.size() != 3) return std::nullopt;
   return config::Config{
@@ -55,7 +54,7 @@ std::optional<config::Config> discover(const config::Config& config) {
 bool jetwatt_listens(const std::string& path) {
   try {
     for (const auto& each : {path, local_run_socket(path)}) {
-      if (const auto descriptor = connect_to(each)) return close(*descriptor), true;
+      if (Descriptor(connect_to(each).value_or(-1))) return true;
     }
     return false;
   } catch (const std::runtime_error&) {
@@ -66,13 +65,13 @@ bool jetwatt_listens(const std::string& path) {
 }  // namespace
 
 DiscoveryServer::DiscoveryServer(Loop& loop, const config::Config& config) {
-  const int descriptor = abstract_socket(bind, config);
+  const int descriptor = abstract_socket(bind, config).release();
   if (descriptor < 0) return;
   listen(descriptor, SOMAXCONN);
   listener_.emplace(loop, descriptor, [descriptor, &config] {
     const std::string paths = config.root + '\0' + config.state_dir + '\0' + config.socket;
-    for (int client = 0; (client = accept4(descriptor, nullptr, nullptr, SOCK_CLOEXEC)) >= 0; close(client)) {
-      send(client, paths.data(), paths.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    while (const Descriptor client{accept4(descriptor, nullptr, nullptr, SOCK_CLOEXEC)}) {
+      send(client.get(), paths.data(), paths.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
     }
   });
 }

@@ -20,10 +20,12 @@ struct Past {
   std::vector<RunResult> last_runs;
   bool failed = false;
   MeasuredCosts measured_costs;
+  bool after_owed = false;
 };
 
 Past read_past(const config::Config& config, bool mark_killed) {
-  Past past{.measured_costs = read_measured_costs(config.state_dir)};
+  Past past{.measured_costs = read_measured_costs(config.state_dir),
+            .after_owed = StateFolder(config.state_dir).has(StateFolder::kAfterOwed)};
   try {
     auto history = open_history(config);
     past.last_runs = history.last_of_each_plan(metrics::kMostPlans);
@@ -116,11 +118,11 @@ void Service::resume(Task then) {
       fault_ = past.failed;
     }
     gpio_ ? gpio_->set_fault(fault_) : go_on();
-    run_pending_after();
+    if (past.after_owed) run_pending_after();
   });
-  start_thread([config = config_, post = loop_.poster(), take] {
+  StateFolder(config_.state_dir).queue().add([config = config_, post = loop_.poster(), take] {
     post([take, past = read_past(config, true)] { take(past); });
-  }).detach();
+  });
 }
 
 void Service::open_gpio(const config::Config& config) {
@@ -132,8 +134,8 @@ void Service::open_gpio(const config::Config& config) {
 }
 
 void Service::run_pending_after() {
+  if (run_lock_ || config_.after.command.empty()) return;
   try {
-    if (run_lock_ || !pending_after_.emplace(loop_, config_).take_over_pending_after()) return;
     // If another process has a run active, the `after` command is that run's.
     run_lock_ = BoardLock::try_take(config_.socket, Claim::kRun);
     if (!run_lock_) return;
@@ -141,6 +143,7 @@ void Service::run_pending_after() {
     return log(Priority::kError, fmt::format("cannot run the after command of an interrupted run: {}", error.what()));
   }
   log(Priority::kInfo, "running the after command of an interrupted run");
+  pending_after_.emplace(loop_, config_).take_over_pending_after();
   pending_after_->leave(Verdict::kInterrupted, [this](const std::optional<std::string>&) { run_lock_.reset(); });
 }
 
@@ -150,7 +153,8 @@ void Service::when_idle(Task task) {
 }
 
 void Service::load_last_runs() {
-  const auto past = within_time(Seconds(2), [config = config_] { return read_past(config, false); });
+  const auto past =
+      StateFolder(config_.state_dir).queue().ask(Seconds(2), [config = config_] { return read_past(config, false); });
   if (!past) return log(Priority::kWarning, config_.state_dir + " does not answer: check its disk");
   for (const auto& run : past->last_runs) totals_.remember_run(run);
 }

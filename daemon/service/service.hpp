@@ -1,7 +1,7 @@
 #pragma once
 
 #include <list>
-#include "daemon/os/shared_file.hpp"
+#include "daemon/os/board_lock.hpp"
 #include "daemon/program/statsd_socket.hpp"
 #include "daemon/service/board_watch.hpp"
 #include "daemon/session/session.hpp"

@@ -57,7 +57,7 @@ void GpioLines::read_inhibit() {
 std::unique_ptr<BoardLock> GpioLines::claim(Claim what) const {
   try {
     return BoardLock::try_take(socket_, what);
-  } catch (const std::system_error&) {
+  } catch (const FolderError&) {
     return nullptr;  // Without that file, no other run can start.
   }
 }

@@ -1,15 +1,13 @@
 #include "daemon/session/schedule_steps.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cstdio>
 #include <system_error>
 
 #include "daemon/os/log.hpp"
-#include "daemon/os/shared_file.hpp"
-#include "daemon/os/threads.hpp"
 #include "daemon/store/restart_block.hpp"
 
 namespace jetwatt {
@@ -31,7 +29,7 @@ std::optional<Note> restart_refusal(const config::Config& config) {
 }  // namespace
 
 ScheduleSteps::ScheduleSteps(Loop& loop, config::Config config)
-    : loop_(loop), config_(std::move(config)), after_mark_path_(config_.state_dir + "/after-owed"), patience_(loop) {}
+    : loop_(loop), config_(std::move(config)), folder_(config_.state_dir), patience_(loop) {}
 
 Precheck ScheduleSteps::precheck() {
   if (precheck_) return *precheck_;
@@ -40,9 +38,9 @@ Precheck ScheduleSteps::precheck() {
     refuse({"gate", "gate restart: the disk with the history does not answer"});
   });
   const auto back = lifetime_.guard([this](const std::optional<Note>& refusal) { on_restart_check(refusal); });
-  start_thread([config = config_, post = loop_.poster(), back] {
+  folder_.queue().add([config = config_, post = loop_.poster(), back] {
     post([back, refusal = restart_refusal(config)] { back(refusal); });
-  }).detach();
+  });
   return *precheck_;
 }
 
@@ -52,8 +50,9 @@ void ScheduleSteps::on_restart_check(const std::optional<Note>& refusal) {
   if (refusal) return refuse(*refusal);
   after_pending_ = true;
   try {
-    if (after_is_pending()) within_time(kLongestDiskWait, [path = after_mark_path_] { return SharedFile(path), true; });
-  } catch (const std::system_error& error) {
+    const auto mark = [folder = folder_] { return folder.append(StateFolder::kAfterOwed, ""), true; };
+    if (after_is_pending()) folder_.queue().ask(kLongestDiskWait, mark);
+  } catch (const FolderError& error) {
     log(Priority::kWarning, fmt::format("{}; `after` will not run if jetwatt is killed", error.what()));
   }
   hook_.emplace(loop_, config_.before, std::vector<std::string>{}, [this](const std::optional<std::string>& failure) {
@@ -62,18 +61,14 @@ void ScheduleSteps::on_restart_check(const std::optional<Note>& refusal) {
   });
 }
 
-bool ScheduleSteps::take_over_pending_after() {
-  after_pending_ = within_time(kLongestDiskWait, [path = after_mark_path_] { return access(path.c_str(), F_OK); }) == 0;
-  return after_is_pending();
-}
-
 void ScheduleSteps::leave(Verdict verdict, const HookProcess::Done& done) {
   left_ = true;
   hook_.reset();
   if (!after_is_pending()) return done(std::nullopt);
   hook_.emplace(loop_, config_.after, std::vector<std::string>{"JETWATT_VERDICT=" + name(verdict)},
                 [this, done](const std::optional<std::string>& failure) {
-                  within_time(kLongestDiskWait, [path = after_mark_path_] { return unlink(path.c_str()); });
+                  folder_.queue().ask(kLongestDiskWait,
+                                      [folder = folder_] { return folder.remove(StateFolder::kAfterOwed), true; });
                   if (failure) log(Priority::kError, "the after command failed: " + *failure);
                   done(failure);
                 });
@@ -94,12 +89,10 @@ HookProcess::HookProcess(Loop& loop, const config::Hook& hook, std::vector<std::
     return;
   }
   const std::string title = '`' + text::printable(text::join(hook.command, " ")) + "` ";
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> nothing(std::fopen("/dev/null", "re"), std::fclose);
+  const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
   // Standard output is for the result alone.
-  const ChildSpec spec{.command = hook.command,
-                       .environment = std::move(environment),
-                       .input = nothing ? fileno(nothing.get()) : -1,
-                       .output = STDERR_FILENO};
+  const ChildSpec spec{
+      .command = hook.command, .environment = std::move(environment), .input = nothing.get(), .output = STDERR_FILENO};
   try {
     child_.emplace(loop, spec, [this, title](int status) {
       conclude(status == 0 ? std::nullopt : std::optional(title + describe_exit(status)));

@@ -3,6 +3,7 @@
 #include "daemon/config/config.hpp"
 #include "daemon/os/child_process.hpp"
 #include "daemon/run/host.hpp"
+#include "daemon/store/state_folder.hpp"
 
 namespace jetwatt {
 
@@ -31,8 +32,8 @@ class ScheduleSteps {
   Precheck precheck();
   // Runs `after` if `before` was reached. `done` may destroy this object.
   void leave(Verdict verdict, const HookProcess::Done& done);
-  // Takes over the `after` of a run that was killed or lost its power. False if there is none.
-  bool take_over_pending_after();
+  // Takes over the `after` of a run that was killed or lost its power.
+  void take_over_pending_after() { after_pending_ = true; }
 
   bool after_is_pending() const { return after_pending_ && !config_.after.command.empty(); }
 
@@ -42,7 +43,7 @@ class ScheduleSteps {
 
   Loop& loop_;
   config::Config config_;
-  std::string after_mark_path_;
+  StateFolder folder_;
   std::optional<Precheck> precheck_;
   bool after_pending_ = false;
   bool left_ = false;

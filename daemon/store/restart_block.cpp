@@ -2,12 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-#include <fstream>
 #include <map>
-#include <system_error>
 
-#include "daemon/os/shared_file.hpp"
 #include "daemon/store/history/run_reader.hpp"
 
 namespace jetwatt {
@@ -18,20 +14,14 @@ using Restart = std::pair<std::int64_t, std::int64_t>;
 enum class RestartState { kNew, kBlocking, kAcknowledged };
 using Restarts = std::map<Restart, RestartState>;
 
-std::string restarts_path(const config::Config& config) {
-  return config.state_dir + "/restarts";
-}
-
 // The file only grows, by lines like "held 12 1767225600", so a power cut can spoil no more than its last line.
 Restarts open_restarts(const config::Config& config) {
   Restarts restarts;
   for (const auto& run : open_history(config).cut_off_by_restart()) {
     restarts[{run.id.value_or(0), static_cast<std::int64_t>(run.start_timestamp_seconds)}] = RestartState::kNew;
   }
-  const auto path = restarts_path(config);
-  std::ifstream file(path);
-  if (!file && std::filesystem::exists(path)) throw std::runtime_error("cannot read " + path);
-  for (std::string line; std::getline(file, line);) {
+  const std::string lines = StateFolder(config.state_dir).read(StateFolder::kRestarts);
+  for (const auto line : text::split(lines, '\n')) {
     const auto words = text::words(line);
     if (words.size() != 3) continue;
     const auto id = text::parse_integer(words[1]);
@@ -45,11 +35,8 @@ Restarts open_restarts(const config::Config& config) {
 }
 
 void append_restart(const config::Config& config, std::string_view state, const Restart& restart) {
-  const auto path = restarts_path(config);
-  const SharedFile created(path);
-  std::ofstream file(path, std::ios::app);
-  file << fmt::format("\n{} {} {}", state, restart.first, restart.second) << std::flush;
-  if (!file) throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+  StateFolder(config.state_dir)
+      .append(StateFolder::kRestarts, fmt::format("\n{} {} {}", state, restart.first, restart.second));
 }
 
 std::optional<Warning> block_warning(const Restarts& restarts) {
@@ -71,7 +58,7 @@ std::optional<Warning> record_restart_block(const config::Config& config) {
     for (const auto& [restart, state] : restarts) {
       if (state == RestartState::kNew) append_restart(config, "held", restart);
     }
-  } catch (const std::system_error&) {
+  } catch (const FolderError&) {
     // The run is still in the history, and the next run tries again.
   }
   return block_warning(restarts);

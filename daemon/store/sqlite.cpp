@@ -1,15 +1,13 @@
 #include "daemon/store/sqlite.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sqlite3.h>
 
-#include <sys/stat.h>
-#include <unistd.h>
-#include <chrono>
-#include <ctime>
+#include <cstring>
 #include <filesystem>
 
-#include "daemon/os/shared_file.hpp"
+#include "daemon/os/shared_folder.hpp"
 
 namespace jetwatt {
 namespace {
@@ -23,13 +21,39 @@ void check(sqlite3* database, int status) {
                    status == SQLITE_CORRUPT || status == SQLITE_NOTADB);
 }
 
-}  // namespace
-
-void Statement::Finalize::operator()(sqlite3_stmt* statement) const {
-  sqlite3_finalize(statement);
+// SQLite's open(), through which its side files follow the folder's rules too. It reaches a database's files with
+// O_NOFOLLOW, and its temporary files with O_EXCL.
+int open_for_sqlite(const char* path, int flags, int mode) {
+  if ((flags & O_NOFOLLOW) == 0 || (flags & O_EXCL) != 0) return open(path, flags, mode);
+  try {
+    const std::filesystem::path file(path);
+    return SharedFolder(file.parent_path()).open(file.filename(), flags).release();
+  } catch (const FolderError& error) {
+    errno = error.number;
+    return -1;
+  }
 }
 
-Statement::Statement(sqlite3* database, const char* sql) : database_(database) {
+// SQLite refuses a link anywhere in the path, so that of the folder is resolved first.
+std::unique_ptr<sqlite3, int (*)(sqlite3*)> open_connection(const SharedFolder& folder, const std::string& name) {
+  static sqlite3_vfs* const files = sqlite3_vfs_find(nullptr);
+  [[maybe_unused]] static const int replaced =
+      files->xSetSystemCall(files, "open", reinterpret_cast<sqlite3_syscall_ptr>(open_for_sqlite));
+  const auto path = std::filesystem::canonical(folder.path()) / name;
+  sqlite3* opened = nullptr;
+  const int status = sqlite3_open_v2(path.c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOFOLLOW, nullptr);
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection(opened, sqlite3_close_v2);
+  if (status != SQLITE_OK) {
+    throw StoreError(fmt::format("cannot open {}: {}", path.string(), std::strerror(sqlite3_system_errno(opened))),
+                     false);
+  }
+  sqlite3_db_config(opened, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  return connection;
+}
+
+}  // namespace
+
+Statement::Statement(sqlite3* database, const char* sql) : database_(database), statement_(nullptr, sqlite3_finalize) {
   sqlite3_stmt* statement = nullptr;
   check(database_, sqlite3_prepare_v2(database_, sql, -1, &statement, nullptr));
   statement_.reset(statement);
@@ -75,35 +99,37 @@ std::string_view Statement::bytes(int column) const {
   return {data != nullptr ? data : "", static_cast<std::size_t>(sqlite3_column_bytes(statement_.get(), column))};
 }
 
-void Database::Close::operator()(sqlite3* database) const {
-  sqlite3_close_v2(database);
-}
-
-Database::Database(const std::string& path) {
-  sqlite3* database = nullptr;
-  // The folder may lie behind a link. The file may not be one: others can write to the folder, and this may be root.
-  const std::filesystem::path file(path);
-  const auto resolved =
-      std::filesystem::weakly_canonical(std::filesystem::absolute(file).parent_path()) / file.filename();
-  const int status =
-      sqlite3_open_v2(resolved.c_str(), &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOFOLLOW, nullptr);
-  database_.reset(database);
-  if (status != SQLITE_OK) {
-    const bool link = std::filesystem::is_symlink(resolved);
-    throw StoreError(
-        fmt::format("{}: {}", path,
-                    link ? "it is a link, which is not followed: use --state-dir" : sqlite3_errstr(status)),
-        false);
-  }
-  checkpoint_on_close(false);
-  sqlite3_busy_timeout(database, kLongestBusyMilliseconds);
-  // A user who may read but not write can open a WAL database only while its side files exist.
+Database::Database(const std::string& path) : database_(nullptr, sqlite3_close_v2) {
+  const SharedFolder folder(std::filesystem::absolute(path).parent_path());
+  const std::string name = std::filesystem::path(path).filename();
+  // SQLite would not say what is wrong with a file. Closing any other kind of descriptor would drop its locks.
+  for (const char* suffix : {"", "-wal", "-shm", "-journal"}) folder.open(name + suffix, O_PATH);
+  if (!folder.has(name)) folder.append(name, "");
+  database_ = open_connection(folder, name);
+  sqlite3_busy_timeout(database_.get(), kLongestBusyMilliseconds);
+  // On a read-only disk, a WAL database can be opened only while its side files exist.
   int keep = 1;
-  sqlite3_file_control(database, "main", SQLITE_FCNTL_PERSIST_WAL, &keep);
+  sqlite3_file_control(database_.get(), "main", SQLITE_FCNTL_PERSIST_WAL, &keep);
 }
 
-void Database::checkpoint_on_close(bool wanted) {
-  sqlite3_db_config(database_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, wanted ? 0 : 1, nullptr);
+void Database::use_schema(const Schema& schema) {
+  const auto version = integer("PRAGMA user_version");
+  if (version > 1) {
+    throw StoreError(fmt::format("{} has schema {}, and this jetwatt knows 1: upgrade jetwatt, or {}",
+                                 sqlite3_db_filename(database_.get(), "main"), version, schema.remedy),
+                     false);
+  }
+  script(schema.settings);
+  if (version == 1) return;
+  script(schema.layout);
+  switch_to_wal();
+  transaction([&] {
+    if (integer("PRAGMA user_version") == 0) script(schema.tables);
+  });
+}
+
+void Database::checkpoint_on_close() {
+  sqlite3_db_config(database_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
 }
 
 // The switch turns a read lock into a write lock, for which SQLite never waits, whatever the busy timeout.
@@ -121,41 +147,25 @@ void Database::script(const char* sql) {
   check(database_.get(), sqlite3_exec(database_.get(), sql, nullptr, nullptr, nullptr));
 }
 
-void Database::roll_back() {
-  // Some errors have rolled back already, and then this fails harmlessly.
-  sqlite3_exec(database_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+void Database::transaction(const std::function<void()>& work) {
+  script("BEGIN IMMEDIATE");
+  try {
+    work();
+    script("COMMIT");
+  } catch (...) {
+    // Some errors have rolled back already, and then this fails harmlessly.
+    sqlite3_exec(database_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+    throw;
+  }
 }
 
 std::int64_t Database::last_row_id() const {
   return sqlite3_last_insert_rowid(database_.get());
 }
 
-// Closing any descriptor of the file would drop SQLite's locks on it, so an existing file is left to SQLite alone.
-std::string create_shared(const std::string& path) {
-  struct stat status {};
-  if (lstat(path.c_str(), &status) != 0) const SharedFile file(path);
-  return path;
-}
-
-// SQLite gives its side files the database's mode, but its group only when root creates them.
-void share_side_files(const std::string& path) {
-  struct stat folder {};
-  if (geteuid() == 0 || stat(std::filesystem::path(path).parent_path().c_str(), &folder) != 0) return;
-  for (const char* suffix : {"-wal", "-shm"}) {
-    [[maybe_unused]] const int ignored = lchown((path + suffix).c_str(), geteuid(), folder.st_gid);
-  }
-}
-
-std::string set_aside(const std::string& path) {
-  std::string aside;
-  for (auto stamp = std::time(nullptr); aside.empty() || std::filesystem::exists(aside); ++stamp) {
-    aside = fmt::format("{}-damaged-{}.db", std::filesystem::path(path).replace_extension().string(), stamp);
-  }
-  // The log goes first: a new database must never meet it.
-  std::error_code absent;
-  for (const char* suffix : {"-wal", "-shm"}) std::filesystem::rename(path + suffix, aside + suffix, absent);
-  std::filesystem::rename(path, aside);
-  return aside;
+double Database::used_bytes() {
+  const auto pages = integer("PRAGMA page_count") - integer("PRAGMA freelist_count");
+  return static_cast<double>(pages * integer("PRAGMA page_size"));
 }
 
 }  // namespace jetwatt

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -48,25 +49,30 @@ class Statement {
   std::string_view bytes(int column) const;
 
  private:
-  struct Finalize {
-    void operator()(sqlite3_stmt* statement) const;
-  };
-
   sqlite3* database_;
-  std::unique_ptr<sqlite3_stmt, Finalize> statement_;
+  std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_;
   int bound_ = 0;
 };
 
-// Every failure is a StoreError that names the file.
+// Version 1 of a database.
+struct Schema {
+  const char* settings;  // For each connection.
+  const char* layout;    // For a new file, before its tables.
+  const char* tables;
+  const char* remedy;  // For a file of a newer version, other than to upgrade.
+};
+
+// A database in a SharedFolder. Every failure is a StoreError or a FolderError that names the file.
 class Database {
  public:
-  // Opens for reading only where the file cannot be written.
+  // Creates the file if there is none, and opens for reading only where it cannot be written.
   explicit Database(const std::string& path);
 
+  // Creates the tables if there are none. A file of a newer version is refused untouched.
+  void use_schema(const Schema& schema);
   // Until this is asked for, closing leaves the file as it was.
-  void checkpoint_on_close(bool wanted);
+  void checkpoint_on_close();
   void switch_to_wal();
-
   void script(const char* sql);
 
   template <class... Values>
@@ -90,35 +96,14 @@ class Database {
   }
 
   // Runs `work` as one write transaction.
-  template <class Work>
-  void transaction(Work&& work) {
-    script("BEGIN IMMEDIATE");
-    try {
-      work();
-      script("COMMIT");
-    } catch (...) {
-      roll_back();
-      throw;
-    }
-  }
+  void transaction(const std::function<void()>& work);
 
   std::int64_t last_row_id() const;
+  // Without the free pages.
+  double used_bytes();
 
  private:
-  struct Close {
-    void operator()(sqlite3* database) const;
-  };
-
-  void roll_back();
-
-  std::unique_ptr<sqlite3, Close> database_;
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
 };
-
-// These make a database's files writable for all who may write to its folder. The first returns its argument.
-std::string create_shared(const std::string& path);
-void share_side_files(const std::string& path);
-
-// Renames a damaged database, which the caller has closed, and returns its new path.
-std::string set_aside(const std::string& path);
 
 }  // namespace jetwatt

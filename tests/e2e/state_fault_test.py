@@ -25,7 +25,6 @@ class StateFaults(Case):
         self.assertIn("not in the history", " ".join(run["notes"]))
 
     def test_a_daemon_that_starts_on_a_hung_history_serves_runs_and_stops(self):
-        self.site.write("state/history.lock", "")
         self.site.write("state/history.db", "!hang")
         # LeakSanitizer waits at exit for every thread to pause, which one that is stuck in FUSE never does.
         self.site.env["ASAN_OPTIONS"] = self.site.env.get("ASAN_OPTIONS", "") + ":detect_leaks=0"

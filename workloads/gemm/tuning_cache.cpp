@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <fstream>
 
 #include "text/ownership.hpp"
 #include "workloads/gemm/checksum.hpp"
@@ -16,13 +15,26 @@ namespace jetwatt::workloads {
 namespace {
 
 // Others can write to the state folder and this may be root, so no link is followed. Returns -1 on failure.
-int open_cache_folder(const std::filesystem::path& folder) {
+int open_cache_folder(const std::filesystem::path& folder, bool create) {
   std::error_code error;
-  const bool created = std::filesystem::create_directories(folder, error);
+  const bool created = create && std::filesystem::create_directories(folder, error);
   const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
   struct stat above {};
   if (created && descriptor >= 0 && fstatat(descriptor, "..", &above, 0) == 0) text::share_like(descriptor, above);
   return descriptor;
+}
+
+// Empty unless it is a plain file. One that is too large for a cache entry is cut short.
+std::string read_cache_file(const std::filesystem::path& path) {
+  const int folder = open_cache_folder(path.parent_path(), false);
+  const int file = openat(folder, path.filename().c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  std::string bytes(4096, '\0');
+  struct stat status {};
+  const auto count =
+      fstat(file, &status) == 0 && text::is_plain_file(status) ? read(file, bytes.data(), bytes.size()) : 0;
+  close(file);
+  close(folder);
+  return bytes.substr(0, count > 0 ? static_cast<std::size_t>(count) : 0);
 }
 
 void replace_shared_file(int folder, const std::string& name, const std::string& bytes) {
@@ -51,12 +63,8 @@ TuningCache::TuningCache(const Start& start, const Hardware& hardware, const std
 }
 
 std::optional<Choice> TuningCache::read() const {
-  constexpr std::uintmax_t kLargestFile = 4096;
   try {
-    if (file_.empty() || is_symlink(file_) || is_symlink(file_.parent_path()) ||
-        std::filesystem::file_size(file_) > kLargestFile)
-      return std::nullopt;
-    const auto json = Json::parse(std::ifstream(file_));
+    const auto json = Json::parse(read_cache_file(file_));
     if (json.at("key") != key_) return std::nullopt;
     Choice choice{json.at("shape").get<Shape>(), json.at("layout").get<std::string>(),
                   json.at("algorithm").get<std::string>(), json.value("block", kNoBlocks),
@@ -73,7 +81,7 @@ void TuningCache::write(const Choice& choice) const {
   const Json json{
       {"key", key_},           {"shape", choice.shape}, {"layout", choice.layout}, {"algorithm", choice.algorithm},
       {"block", choice.block}, {"tuned", choice.tuned}};
-  const int folder = open_cache_folder(file_.parent_path());
+  const int folder = open_cache_folder(file_.parent_path(), true);
   if (folder < 0) return;
   replace_shared_file(folder, file_.filename(), dump(json, 1) + '\n');
   close(folder);

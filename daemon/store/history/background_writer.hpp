@@ -1,19 +1,18 @@
 #pragma once
 
-#include <thread>
-
 #include "daemon/model/result.hpp"
 #include "daemon/model/sample.hpp"
 #include "daemon/model/settings.hpp"
 #include "daemon/os/loop.hpp"
+#include "daemon/os/threads.hpp"
 
 namespace jetwatt {
 
-// Writes one run to the history from a thread of its own. Whatever the disk does, the loop never waits and the run
-// goes on; the result then says what was lost.
+// Writes one run to the history through the state folder's queue. Whatever the disk does, the loop never waits and the
+// run goes on; the result then says what was lost.
 class BackgroundWriter {
  public:
-  // Amends a result that has a baseline. It runs on the writer's thread, so even the shortest run waits for the disk.
+  // Amends a result that has a baseline. It runs on the queue's thread, so even the shortest run waits for the disk.
   using Judge = std::function<void(RunResult& run, const RunResult& baseline)>;
 
   BackgroundWriter(Loop& loop, const std::string& state_dir, Retention retention);
@@ -29,12 +28,17 @@ class BackgroundWriter {
   void finish(const RunResult& result, std::function<void(const RunResult&)> done, const Judge& judge = nullptr);
 
  private:
-  class Job;
+  struct Job;
+
+  void enqueue(Task task);
+  void write_soon();
+
   Loop& loop_;
+  const WorkQueue& queue_;
   std::shared_ptr<Job> job_;
-  std::thread thread_;
+  bool admitted_ = false;
+  bool finished_ = false;
   Timer deadline_;
-  bool written_ = false;
   Lifetime lifetime_;
 };
 

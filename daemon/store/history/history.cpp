@@ -1,19 +1,12 @@
 #include "daemon/store/history/history.hpp"
 
-#include <fmt/core.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <ctime>
-#include <filesystem>
-
+#include "daemon/model/run_json.hpp"
 #include "daemon/model/time.hpp"
 
 namespace jetwatt {
 namespace {
 
-constexpr const char* kSchema = R"(
+constexpr const char* kHistoryTables = R"(
 CREATE TABLE runs (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   plan TEXT NOT NULL,
@@ -52,41 +45,35 @@ std::vector<std::int64_t> ids(Statement rows) {
 
 }  // namespace
 
-bool History::exists_in(const std::string& state_dir) {
-  return access(path_in(state_dir).c_str(), F_OK) == 0 || errno == EACCES;
+std::optional<RunResult> StoredRun::saved() const {
+  try {
+    RunResult run = run_from_json(json);
+    run.id = id;
+    return run;
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
 }
 
-History::History(const std::string& state_dir)
-    : running_(state_dir + "/history.lock"), database_(create_shared(path_in(state_dir))) {
-  const auto version = database_.integer("PRAGMA user_version");
-  if (version > kSchemaVersion) {
-    throw StoreError(
-        fmt::format("{} has schema {}, and this jetwatt knows {}: upgrade jetwatt, or use another --state-dir",
-                    path_in(state_dir), version, kSchemaVersion),
-        false);
-  }
-  database_.script(
-      "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 0; PRAGMA cache_size = -512");
-  database_.checkpoint_on_close(true);
-  if (version != kSchemaVersion) {
-    database_.script("PRAGMA auto_vacuum = INCREMENTAL");
-    database_.switch_to_wal();
-    database_.transaction([&] {
-      if (database_.integer("PRAGMA user_version") == 0) database_.script(kSchema);
-    });
-  }
-  share_side_files(path_in(state_dir));
+History::History(const std::string& state_dir) : folder_(state_dir), database_(folder_.path_of(StateFolder::kHistory)) {
+  database_.use_schema({.settings = "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL;"
+                                    "PRAGMA journal_size_limit = 0; PRAGMA cache_size = -512",
+                        .layout = "PRAGMA auto_vacuum = INCREMENTAL",
+                        .tables = kHistoryTables,
+                        .remedy = "use another --state-dir"});
+  database_.checkpoint_on_close();
 }
 
 std::int64_t History::begin_run(const std::string& plan, double timestamp_seconds, const std::string& json) {
   std::int64_t id = 0;
+  Descriptor lock;
   database_.transaction([&] {
     database_.execute("INSERT INTO runs (plan, start_timestamp_seconds, result) VALUES (?, ?, ?)", plan,
                       timestamp_seconds, json);
     id = database_.last_row_id();
-    running_.try_lock(id);
+    lock = folder_.try_lock(StateFolder::kLocks, id);
   });
-  own_.insert(id);
+  locks_[id] = std::move(lock);
   return id;
 }
 
@@ -112,24 +99,32 @@ void History::append(std::int64_t id, const std::vector<Sample>& samples) {
 void History::save_run(std::int64_t id, const std::string& json, bool finished) {
   database_.execute("UPDATE runs SET result = ?, finished = ?, saved_timestamp_seconds = strftime('%s') WHERE id = ?",
                     json, std::int64_t{finished ? 1 : 0}, id);
-  if (finished) own_.erase(id);
+  if (finished) locks_.erase(id);
 }
 
 void History::discard_run(std::int64_t id) {
   database_.execute("DELETE FROM runs WHERE id = ?", id);
-  own_.erase(id);
+  locks_.erase(id);
   encoders_.erase(id);
   database_.script("PRAGMA incremental_vacuum");
 }
 
+void History::mark_killed(const std::optional<std::string>& boot_id) {
+  for (RunResult& run : interrupted()) {
+    const auto mark = StateFolder::outlived_mark(run);
+    const bool in_this_boot = boot_id && run.board.boot_id == boot_id;
+    if (run.board_restarted.has_value() || (!in_this_boot && !folder_.has(mark))) continue;
+    folder_.append(mark, "");  // In case the disk is still full.
+    run.board_restarted = false;
+    save_run(run.id.value_or(0), run_json(run), false);
+    folder_.remove(mark);
+  }
+}
+
 void History::prune(const Retention& retention, double now_timestamp_seconds) {
   const auto remove = [&](std::int64_t id) {
-    if (own_.contains(id) || running_.locked_by_another(id)) return;
-    database_.execute("DELETE FROM runs WHERE id = ? AND id NOT IN (SELECT run FROM baselines)", id);
-  };
-  const auto too_large = [&] {
-    const auto pages = database_.integer("PRAGMA page_count") - database_.integer("PRAGMA freelist_count");
-    return static_cast<double>(pages * database_.integer("PRAGMA page_size")) > retention.bytes;
+    if (!is_running(id))
+      database_.execute("DELETE FROM runs WHERE id = ? AND id NOT IN (SELECT run FROM baselines)", id);
   };
   // At most ten runs are deleted for their age in one call, so that a clock that jumps years ahead cannot empty the
   // history.
@@ -141,7 +136,7 @@ void History::prune(const Retention& retention, double now_timestamp_seconds) {
     remove(id);
   }
   for (const auto id : ids(database_.query("SELECT id FROM runs ORDER BY id"))) {
-    if (!too_large()) break;
+    if (database_.used_bytes() <= retention.bytes) break;
     remove(id);
   }
   if (database_.integer("PRAGMA freelist_count") == 0) return;
@@ -165,7 +160,7 @@ std::map<std::string, std::int64_t> History::baselines() {
 
 std::optional<StoredRun> History::find(std::int64_t id) {
   // The lock is asked first, so that a run that ends just now is not taken for one that died.
-  const bool running = running_.locked_by_another(id);
+  const bool running = is_running(id);
   auto row = database_.query("SELECT finished, result FROM runs WHERE id = ?", id);
   if (!row.next()) return std::nullopt;
   using enum StoredRun::State;
@@ -190,8 +185,14 @@ std::vector<std::string> History::newest_plans(std::int64_t count) {
   return plans;
 }
 
-std::vector<std::int64_t> History::unfinished() {
-  return ids(database_.query("SELECT id FROM runs WHERE finished = 0 ORDER BY id"));
+std::vector<RunResult> History::interrupted() {
+  std::vector<RunResult> runs;
+  for (const auto id : ids(database_.query("SELECT id FROM runs WHERE finished = 0 ORDER BY id"))) {
+    const auto stored = find(id);
+    if (!stored || stored->state != StoredRun::State::kInterrupted) continue;
+    if (auto run = stored->saved()) runs.push_back(std::move(*run));
+  }
+  return runs;
 }
 
 std::vector<StoredChannel> History::channels(std::int64_t id) {

@@ -1,15 +1,10 @@
 #pragma once
 
-#include <functional>
-#include <set>
-
 #include "daemon/model/settings.hpp"
-#include "daemon/os/shared_file.hpp"
 #include "daemon/store/sample_codec.hpp"
+#include "daemon/store/state_folder.hpp"
 
 namespace jetwatt {
-
-constexpr std::int64_t kSchemaVersion = 1;
 
 struct StoredRun {
   enum class State { kFinished, kRunning, kInterrupted };
@@ -17,13 +12,15 @@ struct StoredRun {
   std::int64_t id = 0;
   State state = State::kFinished;
   std::string json;  // The result; until the run has finished, its last checkpoint.
+
+  // The run as it was last saved. Empty if it cannot be read: `show` reports that, and nothing else may stop for it.
+  std::optional<RunResult> saved() const;
 };
 
 // The runs of one state folder, in SQLite. Several processes may use it at once.
 class History {
  public:
-  static std::string path_in(const std::string& state_dir) { return state_dir + "/history.db"; }
-  static bool exists_in(const std::string& state_dir);
+  static bool exists_in(const std::string& state_dir) { return StateFolder(state_dir).may_have(StateFolder::kHistory); }
 
   // Creates the history if there is none. One of a newer schema is refused untouched.
   explicit History(const std::string& state_dir);
@@ -34,6 +31,10 @@ class History {
   void save_run(std::int64_t id, const std::string& json, bool finished);
   // Deletes a run that was begun here, and returns its space to the disk.
   void discard_run(std::int64_t id);
+
+  // A run without an end record died with the board, or alone: it was killed, or its disk was full. After the next boot
+  // the two look alike, so this records, of each run that died in this boot, that the board did not restart under it.
+  void mark_killed(const std::optional<std::string>& boot_id);
 
   // Deletes runs, the oldest first, and returns their space to the disk. Baselines and running runs stay.
   void prune(const Retention& retention, double now_timestamp_seconds);
@@ -49,15 +50,17 @@ class History {
   // Those that may have been active after that time.
   std::vector<std::int64_t> saved_since(double timestamp_seconds, std::int64_t count);
   std::vector<std::string> newest_plans(std::int64_t count);
-  std::vector<std::int64_t> unfinished();
+  // As they were last saved, oldest first.
+  std::vector<RunResult> interrupted();
   void for_each_sample(std::int64_t id, const std::function<void(const Sample&)>& visit);
 
  private:
   std::vector<StoredChannel> channels(std::int64_t id);
+  bool is_running(std::int64_t id) const { return folder_.is_locked(StateFolder::kLocks, id); }
 
-  SharedFile running_;  // Byte N is locked while run N is being recorded.
+  StateFolder folder_;
   Database database_;
-  std::set<std::int64_t> own_;  // Begun here and not finished. A lock does not show to its holder.
+  std::map<std::int64_t, Descriptor> locks_;  // Of the runs that were begun here.
   std::map<std::int64_t, SampleCodec> encoders_;
 };
 

@@ -8,7 +8,7 @@
 #include "daemon/analysis/run_types.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/os/log.hpp"
-#include "daemon/store/history/killed_runs.hpp"
+#include "daemon/store/boot_log.hpp"
 #include "text/decode.hpp"
 #include "text/strings.hpp"
 
@@ -115,14 +115,8 @@ std::vector<RunResult> RunReader::last_of_each_plan(std::size_t most) {
 }
 
 std::vector<RunResult> RunReader::cut_off_by_restart() {
-  std::vector<RunResult> runs;
-  if (!history_ || !boot_id_) return runs;
-  for (const auto id : history_->unfinished()) {
-    const auto stored = history_->find(id);
-    if (!stored || stored->state != State::kInterrupted) continue;
-    auto run = checkpoint_of(*stored);
-    if (run && restarted_under(*run).value_or(false)) runs.push_back(std::move(*run));
-  }
+  auto runs = history_ && boot_id_ ? history_->interrupted() : std::vector<RunResult>{};
+  std::erase_if(runs, [&](const RunResult& run) { return restarted_under(run) != true; });
   return runs;
 }
 
@@ -131,7 +125,7 @@ bool RunReader::last_judged_failed() {
   if (!history_) return false;
   for (const auto id : history_->newest(kRecentRuns)) {
     const auto stored = history_->find(id);
-    const auto run = stored ? checkpoint_of(*stored) : std::nullopt;
+    const auto run = stored ? stored->saved() : std::nullopt;
     if (!run || type_of(run->kind).work == RunType::kPastReadings)
       continue;  // One that was broken off says nothing of this board.
     if (stored->state == State::kInterrupted) return true;
@@ -142,13 +136,13 @@ bool RunReader::last_judged_failed() {
 }
 
 void RunReader::mark_killed() {
-  if (history_) mark_killed_runs(*history_, state_dir_, boot_id_);
+  if (history_) history_->mark_killed(boot_id_);
 }
 
 std::optional<bool> RunReader::restarted_under(const RunResult& checkpoint) const {
   if (checkpoint.board_restarted.has_value()) return checkpoint.board_restarted;
   if (!boot_id_ || !checkpoint.board.boot_id) return std::nullopt;
-  return boot_id_ != checkpoint.board.boot_id && !is_marked_outlived(state_dir_, checkpoint) &&
+  return boot_id_ != checkpoint.board.boot_id && !StateFolder(state_dir_).has(StateFolder::outlived_mark(checkpoint)) &&
          shut_down_orderly_after(root_, checkpoint.start_timestamp_seconds) != true;
 }
 

@@ -32,7 +32,7 @@ class RunReader {
   std::vector<RunResult> cut_off_by_restart();
   // Whether the last run that passed, failed or was interrupted did not pass.
   bool last_judged_failed();
-  // The only call that writes: see mark_killed_runs.
+  // The only call that writes: see History::mark_killed.
   void mark_killed();
 
  private:

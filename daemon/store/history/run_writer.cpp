@@ -5,16 +5,8 @@
 #include "daemon/model/run_json.hpp"
 #include "daemon/os/log.hpp"
 #include "daemon/os/loop.hpp"
-#include "daemon/store/history/killed_runs.hpp"
 
 namespace jetwatt {
-
-RunWriter::RunWriter(std::string state_dir, Retention retention)
-    : state_dir_(std::move(state_dir)), retention_(retention) {}
-
-History& RunWriter::history() {
-  return history_ ? *history_ : history_.emplace(state_dir_);
-}
 
 // A damaged history is set aside, once in a run, and the step is tried again on a new one.
 bool RunWriter::attempt(const std::function<void()>& step) {
@@ -37,7 +29,7 @@ bool RunWriter::attempt(const std::function<void()>& step) {
 void RunWriter::start_new_history(const char* cause) {
   history_.reset();
   damage_ = fmt::format("the history was damaged ({}): it is kept as {}, and a new one has begun", cause,
-                        set_aside(History::path_in(state_dir_)));
+                        folder_.set_history_aside());
   log(Priority::kWarning, *damage_);
   id_.reset();
   draft_saved_ = false;
@@ -93,7 +85,7 @@ void RunWriter::append(const std::vector<Sample>& samples) {
 
 void RunWriter::save(RunResult& run, bool finished) {
   if (!id_) {
-    mark_killed_runs(history(), state_dir_, run.board.boot_id);
+    history().mark_killed(run.board.boot_id);
     id_ = history().begin_run(run.plan, run.start_timestamp_seconds, run_json(run));
   }
   run.id = id_;
@@ -121,8 +113,9 @@ RunResult RunWriter::conclude(const RunResult& result) {
   history_.reset();
   if (saved) return stored;
   stored = with_losses(result);
-  if (id_) mark_outlived(state_dir_, stored);
   stored.notes.emplace_back("not_stored", "this result is not in the history", error_.value_or(""));
+  // The mark is an empty file, which a full disk still has room for.
+  if (id_) attempt([&] { folder_.append(StateFolder::outlived_mark(stored), ""); });
   return stored;
 }
 

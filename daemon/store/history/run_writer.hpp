@@ -11,7 +11,7 @@ namespace jetwatt {
 // fault of the disk into a note in the result.
 class RunWriter {
  public:
-  RunWriter(std::string state_dir, Retention retention);
+  RunWriter(std::string state_dir, Retention retention) : folder_(std::move(state_dir)), retention_(retention) {}
 
   struct Baseline {
     std::optional<RunResult> run;
@@ -34,14 +34,14 @@ class RunWriter {
   RunResult conclude(const RunResult& result);
 
  private:
-  History& history();
+  History& history() { return history_ ? *history_ : history_.emplace(folder_.path()); }
   bool attempt(const std::function<void()>& step);
   void start_new_history(const char* cause);
   void append(const std::vector<Sample>& samples);
   void save(RunResult& run, bool finished);
   RunResult with_losses(RunResult result) const;
 
-  std::string state_dir_;
+  StateFolder folder_;
   Retention retention_;
   std::optional<History> history_;
   std::optional<std::int64_t> id_;

@@ -9,9 +9,7 @@
 namespace jetwatt {
 namespace {
 
-// A commit writes whole pages, so small ones wear the flash memory least.
-constexpr int kPageBytes = 512;
-constexpr const char* kRecorderSchema = R"(
+constexpr const char* kRecorderTables = R"(
 CREATE TABLE segments (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   boot_id TEXT NOT NULL,
@@ -111,25 +109,14 @@ bool same_boot(const Segment& earlier, const Segment& later) {
   return earlier.boot_id == later.boot_id && later.start_seconds >= earlier.start_seconds;
 }
 
-RecorderFile::RecorderFile(const std::string& state_dir)
-    : state_dir_(state_dir), database_(create_shared(path_in(state_dir))) {
-  const auto version = database_.integer("PRAGMA user_version");
-  if (version > 1) {
-    throw StoreError(fmt::format("{} has schema {}, and this jetwatt knows 1: upgrade jetwatt, or remove the file",
-                                 path_in(state_dir), version),
-                     false);
-  }
-  database_.script(
-      "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 300000; PRAGMA wal_autocheckpoint = 500;"
-      "PRAGMA cache_size = -64; PRAGMA secure_delete = OFF");
-  if (version == 0) {
-    database_.script(fmt::format("PRAGMA page_size = {}", kPageBytes).c_str());
-    database_.switch_to_wal();
-    database_.transaction([&] {
-      if (database_.integer("PRAGMA user_version") == 0) database_.script(kRecorderSchema);
-    });
-  }
-  share_side_files(path_in(state_dir));
+RecorderFile::RecorderFile(const std::string& state_dir) : state_dir_(state_dir), database_(path_in(state_dir)) {
+  database_.use_schema({.settings =
+                            "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 300000;"
+                            "PRAGMA wal_autocheckpoint = 500; PRAGMA cache_size = -64; PRAGMA secure_delete = OFF",
+                        // A commit writes whole pages, so small ones wear the flash memory least.
+                        .layout = "PRAGMA page_size = 512",
+                        .tables = kRecorderTables,
+                        .remedy = "remove the file"});
 }
 
 void RecorderFile::save_segment(const Segment& segment) {
@@ -152,7 +139,8 @@ double RecorderFile::room_bytes() const {
 
 void RecorderFile::commit(const RecorderBatch& batch) {
   // On a low disk SQLite uses the file's free pages, and then fails as on a full one.
-  const auto most_pages = room_bytes() > 0 ? INT32_MAX : std::lround(kLeastBytes / kPageBytes);
+  const auto most_pages =
+      room_bytes() > 0 ? INT32_MAX : std::lround(kLeastBytes) / database_.integer("PRAGMA page_size");
   database_.script(fmt::format("PRAGMA max_page_count = {}", most_pages).c_str());
   const auto before = saved_;
   try {
@@ -189,11 +177,6 @@ void RecorderFile::commit(const RecorderBatch& batch) {
   }
 }
 
-double RecorderFile::used_bytes() {
-  const auto pages = database_.integer("PRAGMA page_count") - database_.integer("PRAGMA freelist_count");
-  return static_cast<double>(pages * database_.integer("PRAGMA page_size"));
-}
-
 void RecorderFile::delete_before(std::size_t tier, std::int64_t key) {
   database_.execute(on_tier("DELETE FROM tier{} WHERE key < ?", tier).c_str(), key);
 }
@@ -217,17 +200,17 @@ void RecorderFile::prune(const Retention& retention) {
       for (std::size_t tier = 0; tier < kTierSeconds.size(); ++tier) {
         const auto newest_kept =
             database_.integer(on_tier("SELECT key FROM tier{} ORDER BY key DESC LIMIT 1 OFFSET ?", tier).c_str(),
-                              used_bytes() > most_bytes ? kept_rows : 0);
+                              database_.used_bytes() > most_bytes ? kept_rows : 0);
         const auto next = on_tier("SELECT key FROM tier{} WHERE key <= ? ORDER BY key LIMIT 1 OFFSET 20", tier);
         for (std::int64_t key = 0;
-             used_bytes() > most_bytes && (key = database_.integer(next.c_str(), newest_kept)) != 0;) {
+             database_.used_bytes() > most_bytes && (key = database_.integer(next.c_str(), newest_kept)) != 0;) {
           delete_before(tier, key);
         }
       }
     }
     database_.execute("DELETE FROM events WHERE key < ? AND (end_seconds IS NOT NULL OR key < ?)",
                       oldest * kKeysInEventMillisecond, key_of(oldest / kKeysInSegment, 0) * kKeysInEventMillisecond);
-    while (used_bytes() > most_bytes &&
+    while (database_.used_bytes() > most_bytes &&
            database_.integer("SELECT count(*) FROM (SELECT 1 FROM events LIMIT 101)") > 100) {
       database_.execute("DELETE FROM events WHERE key IN (SELECT key FROM events ORDER BY key LIMIT 50)");
     }
@@ -241,7 +224,7 @@ void RecorderFile::prune(const Retention& retention) {
     database_.execute("DELETE FROM channels WHERE segment < ?", first_segment);
   });
   // Freed pages are used again, so the file has to shrink only when its limit has. That takes room for a copy.
-  if (file_bytes > retention.bytes && room_bytes() > used_bytes())
+  if (file_bytes > retention.bytes && room_bytes() > database_.used_bytes())
     database_.script("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
 }
 

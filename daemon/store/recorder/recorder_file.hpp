@@ -7,11 +7,11 @@
 // changes only the segment's boot time. Samples are kept in three tiers: of a second, of a minute and of ten minutes.
 
 #include <array>
-#include <functional>
 
 #include "daemon/model/event.hpp"
 #include "daemon/model/settings.hpp"
 #include "daemon/store/sample_codec.hpp"
+#include "daemon/store/state_folder.hpp"
 
 namespace jetwatt {
 
@@ -35,10 +35,12 @@ struct RecorderBatch {
   std::vector<Event> events;                                     // Each replaces the one of its kind and start.
 };
 
-// Every failure is a StoreError.
+// Failures are those of a Database.
 class RecorderFile {
  public:
-  static std::string path_in(const std::string& state_dir) { return state_dir + "/recorder.db"; }
+  static std::string path_in(const std::string& state_dir) {
+    return StateFolder(state_dir).path_of(StateFolder::kRecorder);
+  }
 
   // Creates the file if there is none.
   explicit RecorderFile(const std::string& state_dir);
@@ -61,7 +63,6 @@ class RecorderFile {
 
   void save_segment(const Segment& segment);
   void delete_before(std::size_t tier, std::int64_t key);
-  double used_bytes();
   double room_bytes() const;
 
   std::string state_dir_;

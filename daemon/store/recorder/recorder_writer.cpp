@@ -3,67 +3,52 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <filesystem>
 
 #include "daemon/model/run_json.hpp"
 #include "daemon/os/log.hpp"
-#include "daemon/store/history/killed_runs.hpp"
+#include "daemon/store/boot_log.hpp"
 #include "daemon/store/recorder/episodes.hpp"
 
 namespace jetwatt {
 
 // Only the queue's thread touches the file.
-class RecorderWriter::Disk {
- public:
-  explicit Disk(config::Config config) : config_(std::move(config)) {}
+struct RecorderWriter::Disk {
+  explicit Disk(config::Config its_config) : config(std::move(its_config)), folder(config.state_dir) {}
 
-  void begin(const Board& board) { first_board_ = board; }
-
-  void commit(RecorderBatch batch) {
+  void commit(RecorderBatch& batch, double seconds) {
     constexpr double kPruneSeconds = 600;
     keep(batch.events);
-    attempt(seconds_in(batch), [&] { write(batch); });
+    attempt(seconds, [&] { write(batch); });
+    if (batch.segment.stopped) file.reset();
     // Also after a failure, since deleting frees pages for the next commit.
-    if (!file_ || batch.segment.end_seconds < next_prune_seconds_ || batch.segment.stopped) return;
-    next_prune_seconds_ = batch.segment.end_seconds + kPruneSeconds;
-    attempt(0, [&] { file_->prune(config_.recorder.retention); });
+    if (!file || batch.segment.end_seconds < next_prune_seconds) return;
+    next_prune_seconds = batch.segment.end_seconds + kPruneSeconds;
+    attempt(0, [&] { file->prune(config.recorder.retention); });
   }
 
-  static double seconds_in(const RecorderBatch& batch) {
-    double seconds = 0;
-    for (const Sample& sample : batch.samples[0]) seconds += sample.seconds;
-    return seconds;
+  void report(const std::optional<std::string>& fault, double lost_seconds) {
+    const std::lock_guard guard(mutex);
+    if (fault && health.up) log(Priority::kWarning, "the flight recorder " + *fault);
+    if (!fault && !health.up) log(Priority::kInfo, "the flight recorder writes again");
+    health.up = !fault;
+    health.lost_seconds += lost_seconds;
   }
 
-  void report(const std::optional<std::string>& error, double lost_seconds) {
-    const std::lock_guard lock(mutex_);
-    if (error && health_.up) log(Priority::kWarning, "the flight recorder cannot write, and keeps trying: " + *error);
-    if (!error && !health_.up) log(Priority::kInfo, "the flight recorder writes again");
-    health_.up = !error;
-    health_.lost_seconds += lost_seconds;
-  }
-
-  RecorderHealth health() const {
-    const std::lock_guard lock(mutex_);
-    return health_;
-  }
-
- private:
   // Events are few and small, so they wait for the disk to recover.
   void keep(const std::vector<Event>& events) {
     constexpr std::size_t kMostUnwrittenEvents = 1000;
-    for (const Event& event : events) unwritten_events_[{event.start_seconds, event.kind}] = event;
-    while (unwritten_events_.size() > kMostUnwrittenEvents) unwritten_events_.erase(unwritten_events_.begin());
+    for (const Event& event : events) unwritten_events[{event.start_seconds, event.kind}] = event;
+    while (unwritten_events.size() > kMostUnwrittenEvents) unwritten_events.erase(unwritten_events.begin());
   }
 
   void write(RecorderBatch& batch) {
-    if (!file_) file_.emplace(config_.state_dir);
-    if (!begun_) keep(look_back(batch.segment));
+    if (!file) file.emplace(config.state_dir);
+    if (!begun) keep(look_back(batch.segment));
     batch.events.clear();
-    for (const auto& [key, event] : unwritten_events_) batch.events.push_back(event);
-    file_->commit(batch);
-    unwritten_events_.clear();
-    begun_ = true;
+    for (const auto& [key, event] : unwritten_events) batch.events.push_back(event);
+    file->commit(batch);
+    unwritten_events.clear();
+    begun = true;
     report(std::nullopt, 0);
   }
 
@@ -71,75 +56,76 @@ class RecorderWriter::Disk {
     try {
       step();
     } catch (const std::exception& error) {
-      report(error.what(), seconds_at_stake);
+      report(fmt::format("cannot write, and keeps trying: {}", error.what()), seconds_at_stake);
       const auto* stored = dynamic_cast<const StoreError*>(&error);
-      if (stored != nullptr && stored->damaged()) start_anew();
+      if (stored != nullptr && stored->damaged()) attempt(0, [&] { start_anew(); });
     }
   }
 
   std::vector<Event> look_back(const Segment& segment) {
     constexpr double kLastSeconds = 10;
-    auto segments = file_->segments();
+    auto segments = file->segments();
     if (segments.empty()) return {};
     const Segment& last = segments.back();
     EarlierSegment earlier{
         .rebooted = !same_boot(last, segment),
-        .orderly = shut_down_orderly_after(config_.root, last.boot_timestamp_seconds + last.end_seconds),
+        .orderly = shut_down_orderly_after(config.root, last.boot_timestamp_seconds + last.end_seconds),
         .stopped = last.stopped,
         .board = run_from_json(last.description).board};
     // The log of boots cannot be searched by a clock that was never set.
     if (last.boot_timestamp_seconds + last.end_seconds < kEarliestRealTimestamp) earlier.orderly.reset();
-    file_->for_each_sample(last, 0, last.end_seconds - kLastSeconds, HUGE_VAL,
-                           [&](const Sample& sample) { earlier.last_samples.push_back(sample); });
-    auto events = events_since(earlier, first_board_, segment.start_seconds);
+    file->for_each_sample(last, 0, last.end_seconds - kLastSeconds, HUGE_VAL,
+                          [&](const Sample& sample) { earlier.last_samples.push_back(sample); });
+    auto events = events_since(earlier, first_board, segment.start_seconds);
     // If only the daemon restarted, the board's restart is in the first segment of this boot.
     auto first = segments.end() - 1;
     while (first != segments.begin() && same_boot(*std::prev(first), *first)) --first;
-    for (const Event& event : earlier.rebooted ? events : file_->events(*first, 0, first->start_seconds, 10)) {
-      const std::lock_guard lock(mutex_);
-      if (event.kind == EventKind::kRestart) health_.restart = event;
+    for (const Event& event : earlier.rebooted ? events : file->events(*first, 0, first->start_seconds, 10)) {
+      const std::lock_guard guard(mutex);
+      if (event.kind == EventKind::kRestart) health.restart = event;
     }
     return events;
   }
 
-  // Only one damaged file is kept, so that a failing disk does not fill with them.
   void start_anew() {
-    file_.reset();
-    begun_ = false;
-    std::error_code ignored;
-    const std::string kept = config_.state_dir + "/recorder-damaged.db";
-    for (const char* suffix : {"-wal", "-shm", ""}) {
-      std::filesystem::rename(RecorderFile::path_in(config_.state_dir) + suffix, kept + suffix, ignored);
-    }
+    file.reset();
+    begun = false;
     log(Priority::kWarning,
-        fmt::format("the flight recorder's file was damaged: it is kept as {}, and a new one begins", kept));
+        fmt::format("the flight recorder's file was damaged: it is kept as {}, and a new one begins",
+                    folder.set_recorder_aside()));
   }
 
-  config::Config config_;
-  Board first_board_;
-  std::optional<RecorderFile> file_;
-  bool begun_ = false;
-  std::map<std::pair<double, EventKind>, Event> unwritten_events_;  // By start and kind.
-  double next_prune_seconds_ = 0;
-  mutable std::mutex mutex_;
-  RecorderHealth health_;
+  config::Config config;
+  StateFolder folder;
+  Board first_board;
+  std::optional<RecorderFile> file;
+  bool begun = false;
+  std::map<std::pair<double, EventKind>, Event> unwritten_events;  // By start and kind.
+  double next_prune_seconds = 0;
+  std::mutex mutex;  // For `health`.
+  RecorderHealth health;
 };
 
-RecorderWriter::RecorderWriter(const config::Config& config) : disk_(std::make_shared<Disk>(config)) {}
+RecorderWriter::RecorderWriter(const config::Config& config)
+    : disk_(std::make_shared<Disk>(config)), queue_(disk_->folder.queue()) {}
 
 void RecorderWriter::begin(const Board& board) {
-  disk_->begin(board);
+  disk_->first_board = board;
 }
 
 bool RecorderWriter::commit(RecorderBatch batch) {
-  const double seconds = Disk::seconds_in(batch);
-  if (queue_.add([disk = disk_, taken = std::move(batch)]() mutable { disk->commit(std::move(taken)); })) return true;
-  disk_->report("the disk does not answer", seconds);
+  double seconds = 0;
+  for (const Sample& sample : batch.samples[0]) seconds += sample.seconds;
+  const bool last = batch.segment.stopped;
+  auto task = [disk = disk_, taken = std::move(batch), seconds]() mutable { disk->commit(taken, seconds); };
+  if (queue_.add(std::move(task), last)) return true;
+  disk_->report("cannot write, and keeps trying: the disk does not answer", seconds);
   return false;
 }
 
 RecorderHealth RecorderWriter::health() const {
-  return disk_->health();
+  const std::lock_guard guard(disk_->mutex);
+  return disk_->health;
 }
 
 }  // namespace jetwatt

@@ -2,13 +2,12 @@
 
 #include "daemon/config/config.hpp"
 #include "daemon/model/board.hpp"
-#include "daemon/os/threads.hpp"
 #include "daemon/store/recorder/recorder_file.hpp"
 
 namespace jetwatt {
 
-// Commits the flight recorder's batches and deletes what is too old, away from the caller's thread. It counts what the
-// disk does not take.
+// Commits the flight recorder's batches and deletes what is too old, through the state folder's queue. It counts what
+// the disk does not take.
 class RecorderWriter {
  public:
   explicit RecorderWriter(const config::Config& config);
@@ -24,10 +23,10 @@ class RecorderWriter {
   RecorderHealth health() const;
 
  private:
-  class Disk;
+  struct Disk;
 
   std::shared_ptr<Disk> disk_;
-  WorkQueue queue_{64};
+  const WorkQueue& queue_;
 };
 
 }  // namespace jetwatt

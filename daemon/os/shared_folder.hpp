@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+#include "daemon/os/descriptor.hpp"
+#include "daemon/os/threads.hpp"
+
+namespace jetwatt {
+
+struct FolderError : std::runtime_error {
+  FolderError(const std::string& message, int its_number) : std::runtime_error(message), number(its_number) {}
+  int number;  // As in errno.
+};
+
+// A folder that the daemon, the members of its group and root all write to. Any of them can put a link there, so a
+// file is reached only through the folder's descriptor, and must be a plain file. The folder itself may be a link.
+// Each call opens the folder anew and waits for the disk. A failure is a FolderError that names the file.
+class SharedFolder {
+ public:
+  // These touch no disk.
+  explicit SharedFolder(std::string path) : path_(std::move(path)) {}
+  const std::string& path() const { return path_; }
+  std::string path_of(const std::string& name) const { return path_ + '/' + name; }
+  // This process's one queue to the folder's disk, which may hang. The loop uses the disk only through it.
+  const WorkQueue& queue() const;
+
+  // O_CREAT also creates the folder, and shares a new file with the folder's writers. Without it, a file that is
+  // missing gives no descriptor. Opening a file to write closes it to everyone else.
+  Descriptor open(const std::string& name, int flags) const;
+  bool has(const std::string& name) const { return look_up(name) == 0; }
+  // Also true if this user may not look.
+  bool may_have(const std::string& name) const;
+  bool is_open_to_outsiders(const std::string& name) const;
+
+  // For small files. One that is missing is empty.
+  std::string read(const std::string& name) const;
+  void append(const std::string& name, std::string_view text) const;
+  void replace(const std::string& name, std::string_view text) const;
+  // These do nothing if there is no such file, and the second never throws.
+  void rename(const std::string& name, const std::string& new_name) const;
+  void remove(const std::string& name) const;
+
+  // One byte of the file stays locked until the descriptor is closed. There is none if the byte is locked already.
+  Descriptor try_lock(const std::string& name, std::int64_t byte) const;
+  // By this process too. False if the file cannot be opened.
+  bool is_locked(const std::string& name, std::int64_t byte) const;
+
+ private:
+  Descriptor open_folder() const;
+  int look_up(const std::string& name) const;
+  [[noreturn]] void fail(const char* action, const std::string& name) const;
+
+  std::string path_;
+};
+
+}  // namespace jetwatt
