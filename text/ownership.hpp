@@ -13,8 +13,11 @@ inline bool is_plain_file(const struct stat& file) {
   return S_ISREG(file.st_mode) && file.st_nlink <= 1;
 }
 
+// Those who may write to a folder may read and write its files. No one else may even read them: a reader can lock a
+// file, and so block its writers. A sticky folder, such as /tmp, is not shared with everyone.
 inline mode_t shared_mode(const struct stat& folder) {
-  return 0644U | (folder.st_mode & 0020U);
+  const mode_t writers = folder.st_mode & ((folder.st_mode & S_ISVTX) != 0 ? 0020U : 0022U);
+  return 0600U | writers | writers << 1U;
 }
 
 // Shares a file or folder that was just created like `folder`, whatever the creator's umask and primary group. Root,

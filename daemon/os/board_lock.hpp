@@ -25,7 +25,7 @@ struct BoardLock {
   static bool held_by_another(const std::filesystem::path& socket, Claim claim) {
     return SharedFolder(socket.parent_path()).is_locked(file_name(socket), static_cast<std::int64_t>(claim));
   }
-  static std::string file_name(const std::filesystem::path& socket) { return socket.filename().string() + ".lock"; }
+  static std::string file_name(const std::filesystem::path& socket) { return socket.filename().string() + ".claims"; }
 
   Descriptor descriptor;
 };

@@ -105,6 +105,13 @@ Database::Database(const std::string& path) : database_(nullptr, sqlite3_close_v
   // SQLite would not say what is wrong with a file. Closing any other kind of descriptor would drop its locks.
   for (const char* suffix : {"", "-wal", "-shm", "-journal"}) folder.open(name + suffix, O_PATH);
   if (!folder.has(name)) folder.append(name, "");
+  // An outsider may have the index of the log open already, and could lock it. It holds no data, so a connection that
+  // has the database to itself deletes it.
+  if (folder.is_open_to_outsiders(name + "-shm")) {
+    const auto alone = open_connection(folder, name);
+    const char* const sql = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA user_version";
+    if (sqlite3_exec(alone.get(), sql, nullptr, nullptr, nullptr) == SQLITE_OK) folder.remove(name + "-shm");
+  }
   database_ = open_connection(folder, name);
   sqlite3_busy_timeout(database_.get(), kLongestBusyMilliseconds);
   // On a read-only disk, a WAL database can be opened only while its side files exist.

@@ -21,7 +21,7 @@ class StateFolder : public SharedFolder {
   static constexpr const char* kAfterOwed = "after-owed";
   static constexpr const char* kTuning = "tuning";
   // Byte 0 is locked by the daemon that records, and byte N while run N is recorded.
-  static constexpr const char* kLocks = "history.lock";
+  static constexpr const char* kLocks = "state.lock";
 
   // Numbers begin again with a new history, so the start is part of the name.
   static std::string outlived_mark(const RunResult& run) {

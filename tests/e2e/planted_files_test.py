@@ -27,7 +27,7 @@ class PlantedFiles(Case):
     def test_none_is_read_or_written_and_none_stops_a_run(self):
         before = self.target_state()
         for kind, plant in PLANTS.items():
-            for names in ["history.db", "recorder.db"], SIDE_FILES, ["history.lock", "after-owed", "event-costs.json"]:
+            for names in ["history.db", "recorder.db"], SIDE_FILES, ["state.lock", "after-owed", "event-costs.json"]:
                 with self.subTest(kind=kind, names=names):
                     state = self.site.folder / f"{kind} {names[0]}"
                     state.mkdir()

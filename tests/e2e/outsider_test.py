@@ -1,0 +1,76 @@
+"""A user outside the group blocks nothing, with whichever of jetwatt's files they can open."""
+import contextlib
+import os
+import subprocess
+import sys
+import unittest
+
+from harness import BIN, CPU_SOAK, Case, eventually
+
+BRIEF_SOAK = (*CPU_SOAK, "--duration", "0.2s")
+OUTSIDER = {"user": 61002, "group": 61002, "extra_groups": [], "cwd": "/", "text": True}
+HOLD = """import fcntl, sys
+files = []
+for path in sys.argv[1:]:
+    try:
+        files.append(open(path))
+        fcntl.lockf(files[-1], fcntl.LOCK_SH)
+    except OSError:
+        pass
+print(len(files), flush=True)
+sys.stdin.read()
+"""
+
+
+@unittest.skipUnless(os.geteuid() == 0, "needs root, to act as another user")
+class Outsider(Case):
+    def setUp(self):
+        super().setUp()
+        self.site.board()
+        self.site.folder.chmod(0o755)
+        self.site.state.mkdir()
+        os.chown(self.site.state, 61001, 61001)
+        self.site.state.chmod(0o2775)
+        self.site.env["JETWATT_SOCKET"] = str(self.site.state / "control.sock")
+        self.assertWorks(run=1)
+
+    def assertWorks(self, run):
+        with self.site.daemon() as daemon:
+            stored = self.site.json(*BRIEF_SOAK)
+            eventually(lambda: self.site.run("show", "--since", "1m").returncode == 0)
+            self.assertEqual((stored["id"], stored["history_error"]), (run, None))
+            self.assertEqual(daemon.scrape().get("recorder_lost_seconds_total"), 0)
+            self.assertNotIn("warning", daemon.log())
+
+    @contextlib.contextmanager
+    def locking(self, paths):
+        """Yields how many of the files the outsider could open."""
+        python = sys.executable if sys.executable.startswith("/usr/") else "/usr/bin/python3"
+        with subprocess.Popen([python, "-c", HOLD, *paths], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                              **OUTSIDER) as holder:
+            yield int(holder.stdout.readline())
+
+    def test_no_file_can_be_opened(self):
+        with self.locking(self.site.state.iterdir()) as opened:
+            self.assertEqual(opened, 0)
+
+    def test_files_that_an_earlier_release_left_open_block_nothing_and_are_closed(self):
+        locks = [self.site.write(f"state/{name}", "") for name in ("control.sock.lock", "history.lock")]
+        databases = list(self.site.state.glob("*.db*"))
+        for file in locks + databases:
+            file.chmod(0o664)
+        with self.locking([*locks, *self.site.state.glob("*-shm")]) as opened:
+            self.assertEqual(opened, 4)
+            self.assertWorks(run=2)
+        self.assertEqual({file.stat().st_mode & 0o777 for file in databases}, {0o660})
+
+    def test_status_works(self):
+        with self.site.daemon(), open(BIN / "jetwatt") as program:  # The build folder may be closed to the outsider.
+            done = subprocess.run([f"/proc/self/fd/{program.fileno()}", "status"], pass_fds=[program.fileno()],
+                                  env=self.site.env, capture_output=True, **OUTSIDER)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertIn("24.4", done.stdout)
+
+
+if __name__ == "__main__":
+    unittest.main()
