@@ -17,9 +17,13 @@ struct RecorderWriter::Disk {
 
   void commit(RecorderBatch& batch, double seconds) {
     constexpr double kPruneSeconds = 600;
+    if (left_to_another) return;
     keep(batch.events);
     attempt(seconds, [&] { write(batch); });
-    if (batch.segment.stopped) file.reset();
+    if (batch.segment.stopped) {
+      file.reset();
+      lock = Descriptor();
+    }
     // Also after a failure, since deleting frees pages for the next commit.
     if (!file || batch.segment.end_seconds < next_prune_seconds) return;
     next_prune_seconds = batch.segment.end_seconds + kPruneSeconds;
@@ -42,6 +46,15 @@ struct RecorderWriter::Disk {
   }
 
   void write(RecorderBatch& batch) {
+    if (!lock) lock = folder.try_lock(StateFolder::kLocks, 0);
+    // It does not take over later, as its samples of minutes would overlap the other's.
+    left_to_another = !lock;
+    if (left_to_another) {
+      return report(fmt::format("is off, as another daemon records {}: choose another --state-dir, or stop that "
+                                "daemon and reload this one",
+                                folder.path()),
+                    0);
+    }
     if (!file) file.emplace(config.state_dir);
     if (!begun) keep(look_back(batch.segment));
     batch.events.clear();
@@ -98,6 +111,8 @@ struct RecorderWriter::Disk {
   config::Config config;
   StateFolder folder;
   Board first_board;
+  Descriptor lock;
+  bool left_to_another = false;
   std::optional<RecorderFile> file;
   bool begun = false;
   std::map<std::pair<double, EventKind>, Event> unwritten_events;  // By start and kind.

@@ -7,7 +7,7 @@
 namespace jetwatt {
 
 // Commits the flight recorder's batches and deletes what is too old, through the state folder's queue. It counts what
-// the disk does not take.
+// the disk does not take. Only one at a time records a state folder.
 class RecorderWriter {
  public:
   explicit RecorderWriter(const config::Config& config);

@@ -138,6 +138,7 @@ TEST_F(FlightRecording, TheLossOfPinnedClocksLastsUntilTheyArePinnedAgain) {
   ASSERT_THAT(kinds(life.time), ElementsAre("clocks_change"));
   EXPECT_EQ(events(life.time)[0].start_seconds, kNoon + 20);
   EXPECT_EQ(events(life.time)[0].end_seconds, kNoon + 320);
+  life.recorder.stop();
   RecordedBoard next(settings, {"b", 20, kNoon + 400});
   next.board.clocks_pinned = false;
   next.run(1);
