@@ -33,6 +33,28 @@ double number(const YAML::Node& node) {
   return *value;
 }
 
+Identity parse_identity(const YAML::Node& node) {
+  Identity identity{.module = node["name"].as<std::string>(),
+                    .under_voltage_alarm = node["under_voltage_alarm"].as<std::string>("")};
+  if (const YAML::Node datasheet = node["datasheet"]) {
+    identity.datasheet_sms = static_cast<int>(number(datasheet["sms"]));
+    identity.datasheet_gpu_hertz = number(datasheet["gpu_megahertz"]) * 1e6;
+    identity.datasheet_memory_bytes_per_second = number(datasheet["memory_gigabytes_per_second"]) * 1e9;
+  }
+  if (const YAML::Node advertised = node["advertised"]) {
+    identity.advertised =
+        Advertised{.ops_per_second = number(advertised["tops"]) * 1e12,
+                   .dla_ops_per_second = advertised["dla_tops"] ? number(advertised["dla_tops"]) * 1e12 : 0,
+                   .precision = advertised["precision"].as<std::string>()};
+  }
+  if (const YAML::Node costs = node["event_cost"]) {
+    for (const auto& cost : costs["milliseconds"])
+      identity.event_cost_seconds[cost.first.as<std::string>()] = number(cost.second) / 1e3;
+    identity.event_costs_confirmed = costs["confirmed"].as<bool>();
+  }
+  return identity;
+}
+
 Table parse_table() {
   const std::map<std::string, const char*> files{
 #include "boards.inc"
@@ -41,28 +63,10 @@ Table parse_table() {
   Table table;
   for (const auto& entry : document["trees"]) table.trees[entry.first.as<std::string>()] = parse_tree(entry.second);
   for (const auto& node : document["modules"]) {
-    Module entry{.name = node["name"].as<std::string>(),
-                 .compatible = node["compatible"].as<Strings>(),
-                 .tree = table.trees.at(node["tree"].as<std::string>()),
-                 .monitors = node["monitors"].as<Strings>()};
-    entry.under_voltage_alarm = node["under_voltage_alarm"].as<std::string>("");
-    if (const YAML::Node datasheet = node["datasheet"]) {
-      entry.sms = static_cast<int>(number(datasheet["sms"]));
-      entry.gpu_hertz = number(datasheet["gpu_megahertz"]) * 1e6;
-      entry.memory_bytes_per_second = number(datasheet["memory_gigabytes_per_second"]) * 1e9;
-    }
-    if (const YAML::Node advertised = node["advertised"]) {
-      entry.advertised =
-          Advertised{.ops_per_second = number(advertised["tops"]) * 1e12,
-                     .dla_ops_per_second = advertised["dla_tops"] ? number(advertised["dla_tops"]) * 1e12 : 0,
-                     .precision = advertised["precision"].as<std::string>()};
-    }
-    if (const YAML::Node costs = node["event_cost"]) {
-      for (const auto& cost : costs["milliseconds"])
-        entry.event_cost_seconds[cost.first.as<std::string>()] = number(cost.second) / 1e3;
-      entry.event_costs_confirmed = costs["confirmed"].as<bool>();
-    }
-    table.modules.push_back(std::move(entry));
+    table.modules.push_back({.identity = parse_identity(node),
+                             .compatible = node["compatible"].as<Strings>(),
+                             .tree = table.trees.at(node["tree"].as<std::string>()),
+                             .monitors = node["monitors"].as<Strings>()});
   }
   return table;
 }

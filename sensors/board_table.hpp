@@ -2,8 +2,6 @@
 
 // The table of modules in config/boards.yaml.
 
-#include <map>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,17 +12,10 @@
 namespace jetwatt::sensors {
 
 struct Module {
-  std::string name;
+  Identity identity;  // The part of it that every board with this module has in common.
   std::vector<std::string> compatible;
   RailTree tree;
   std::vector<std::string> monitors;  // I2C addresses.
-  std::string under_voltage_alarm;
-  std::optional<int> sms;
-  std::optional<double> gpu_hertz;
-  std::optional<double> memory_bytes_per_second;
-  std::optional<Advertised> advertised;
-  std::map<std::string, double> event_cost_seconds;  // By alarm.
-  bool event_costs_confirmed = false;
 };
 
 // By the content of the device tree's `compatible` file. Null if the module is not in the table.

@@ -5,13 +5,13 @@
 #include <algorithm>
 
 #include "sensors/board_table.hpp"
+#include "sensors/sysfs/devices.hpp"
 #include "sensors/sysfs/pacing.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt::sensors {
 namespace {
 
-constexpr const char* kPlatformDevices = "/sys/bus/platform/devices";
 // The first is a link to the second. A container or a copied tree may have only one of them.
 constexpr const char* kDeviceTreeLink = "/proc/device-tree";
 constexpr const char* kDeviceTree = "/sys/firmware/devicetree/base";
@@ -41,31 +41,23 @@ class IdentitySource final : public Source {
 
  private:
   void refresh() {
-    const auto line = [&](const char* path) {
+    const auto line = [&](const std::string& path) {
       return text::printable(files_.text_if_present(path, refresh_.problems).value_or(""));
     };
-    Identity identity{.model = text::printable(device_tree_property(files_, "model", refresh_.problems)),
-                      .l4t = read_l4t(),
-                      .boot_id = line(kBootIdFile)};
+    const std::string compatible = device_tree_property(files_, "compatible", refresh_.problems);
+    const Module* known = find_module(compatible);
+    Identity identity = known != nullptr ? known->identity : Identity{};
+    identity.model = text::printable(device_tree_property(files_, "model", refresh_.problems));
+    identity.l4t = read_l4t();
+    identity.boot_id = line(kBootIdFile);
     for (const auto& device : files_.list(kPlatformDevices)) {
       if (device.ends_with(".pmc"))
-        identity.reset_reason = line(fmt::format("{}/{}/reset_reason", kPlatformDevices, device).c_str());
+        identity.reset_reason = line(fmt::format("{}/{}/reset_reason", kPlatformDevices, device));
     }
     if (identity.model.empty()) identity.model = line("/sys/class/dmi/id/product_name");
 
-    const std::string compatible = device_tree_property(files_, "compatible", refresh_.problems);
     const auto entries = text::split(compatible, '\0');
     identity.simulated = std::find(entries.begin(), entries.end(), "jetwatt,simulated") != entries.end();
-    if (const Module* known = find_module(compatible)) {
-      identity.module = known->name;
-      identity.under_voltage_alarm = known->under_voltage_alarm;
-      identity.datasheet_sms = known->sms;
-      identity.datasheet_gpu_hertz = known->gpu_hertz;
-      identity.datasheet_memory_bytes_per_second = known->memory_bytes_per_second;
-      identity.advertised = known->advertised;
-      identity.event_cost_seconds = known->event_cost_seconds;
-      identity.event_costs_confirmed = known->event_costs_confirmed;
-    }
     if (compatible.empty()) report_hidden_device_tree();
 
     if (identity.model.empty() && identity.l4t.empty() && identity.boot_id.empty() && compatible.empty()) {

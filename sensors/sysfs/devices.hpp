@@ -10,6 +10,7 @@
 
 namespace jetwatt::sensors {
 
+inline constexpr const char* kPlatformDevices = "/sys/bus/platform/devices";
 inline constexpr const char* kHwmonClass = "/sys/class/hwmon";
 
 struct HwmonDevice {

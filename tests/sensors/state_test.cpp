@@ -146,7 +146,7 @@ TEST_F(IdentitySource, IsUpOnAnyMachineThatItCanRead) {
 TEST(BoardTable, TellsSimilarModulesApart) {
   const auto name = [](const char* compatible) {
     const auto* found = sensors::find_module(compatible);
-    return found != nullptr ? found->name : "";
+    return found != nullptr ? found->identity.module : "";
   };
   EXPECT_EQ(name("nvidia,p3768-0000+p3767-0005"), "Orin Nano 8GB");
   EXPECT_EQ(name("nvidia,p3768-0000+p3767-0000-super"), "Orin NX 16GB Super");

@@ -93,9 +93,10 @@ TEST(Advertised, EachHeadlineFitsItsDatasheet) {
   for (const char* part :
        {"p3701-0000", "p3701-0004", "p3701-0005", "p3767-0000", "p3767-0001", "p3767-0003", "p3767-0004",
         "p3767-0000-super", "p3767-0001-super", "p3767-0003-super", "p3767-0004-super", "p3834-0008"}) {
-    const sensors::Module& known = *sensors::find_module(part);
+    const sensors::Identity& known = sensors::find_module(part)->identity;
     const sensors::Advertised advertised = known.advertised.value();
-    const double sparse_peak = *known.sms * *known.gpu_hertz * (advertised.precision == "fp4" ? 65536 : 8192);
+    const double sparse_peak =
+        *known.datasheet_sms * *known.datasheet_gpu_hertz * (advertised.precision == "fp4" ? 65536 : 8192);
     EXPECT_NEAR((advertised.ops_per_second - advertised.dla_ops_per_second) / sparse_peak, 1, 0.03) << part;
   }
 }

@@ -9,7 +9,6 @@
 namespace jetwatt::sensors {
 namespace {
 
-constexpr const char* kDeviceFolder = "/sys/bus/platform/devices";
 constexpr const char* kDebugfs = "/sys/kernel/debug";
 
 // Reads one engine. Its state and its time awake are the kernel's own bookkeeping, and reach no hardware. Every other
@@ -21,8 +20,8 @@ class EngineReader {
   EngineReader(const BoardFiles& files, const EngineDevice& engine)
       : files_(files),
         name_(engine.name),
-        state_(files, fmt::format("{}/{}/power/runtime_status", kDeviceFolder, engine.device)),
-        active_milliseconds_(files, fmt::format("{}/{}/power/runtime_active_time", kDeviceFolder, engine.device)) {
+        state_(files, fmt::format("{}/{}/power/runtime_status", kPlatformDevices, engine.device)),
+        active_milliseconds_(files, fmt::format("{}/{}/power/runtime_active_time", kPlatformDevices, engine.device)) {
     const std::string devfreq = fmt::format("{}/{}/cur_freq", kDevfreqClass, engine.device);
     if (engine.kind == "dla") {
       clock_ = first_present({fmt::format("{}/clk/{}_core/clk_rate", kDebugfs, name_)});
@@ -115,7 +114,7 @@ class EnginesSource final : public Source {
  private:
   void find() {
     engines_.clear();
-    for (const auto& engine : engines_among(files_.list(kDeviceFolder))) engines_.emplace_back(files_, engine);
+    for (const auto& engine : engines_among(files_.list(kPlatformDevices))) engines_.emplace_back(files_, engine);
     // Thor's GPU takes its memory elsewhere, so nvmap would say that none is used.
     uses_nvmap_ = is_jetson(files_) && !find_gpu_devfreq(files_.list(kDevfreqClass)).ends_with("gpu-gpc-0");
     if (!uses_nvmap_) gpu_memory_.reset();
