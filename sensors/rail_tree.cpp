@@ -9,17 +9,11 @@
 namespace jetwatt::sensors {
 namespace {
 
-const Rail* find_rail(const Power& power, const std::string& name) {
-  const auto found =
-      std::find_if(power.rails.begin(), power.rails.end(), [&](const Rail& rail) { return rail.name == name; });
-  return found == power.rails.end() ? nullptr : &*found;
-}
-
 std::optional<double> total_watts(const Power& power, const std::vector<std::string>& names) {
   if (names.empty()) return std::nullopt;
   double watts = 0;
   for (const auto& name : names) {
-    const Rail* rail = find_rail(power, name);
+    const Rail* rail = find_named(power.rails, name);
     if (rail == nullptr || !rail->watts) return std::nullopt;
     watts += *rail->watts;
   }
@@ -38,7 +32,7 @@ std::optional<double> unmetered_watts(const RailTree& tree, const Power& power) 
 }
 
 std::optional<double> current_limit_watts(const Power& power) {
-  const Rail* input = find_rail(power, power.input_rail);
+  const Rail* input = find_named(power.rails, power.input_rail);
   if (input == nullptr || !input->volts) return std::nullopt;
   for (const auto& limit : power.limits) {
     if (limit.rail == input->name && limit.average_amperes) return *limit.average_amperes * *input->volts;
@@ -64,7 +58,8 @@ std::vector<std::string> RailTree::rail_names() const {
 void apply_rail_tree(const RailTree& tree, Power& power) {
   for (Rail& rail : power.rails) {
     const auto found = tree.parent_of.find(rail.name);
-    rail.parent = found != tree.parent_of.end() && find_rail(power, found->second) != nullptr ? found->second : "";
+    rail.parent =
+        found != tree.parent_of.end() && find_named(power.rails, found->second) != nullptr ? found->second : "";
   }
   power.module_rails = tree.module_rails;
   power.input_rail = tree.module_rails.size() == 1 ? tree.module_rails.front() : "";

@@ -3,13 +3,22 @@
 // What the sources report, as plain values in base units. Anything unknown is empty or left out, never zero.
 // Every string is printable UTF-8, and names are unique within their list.
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace jetwatt::sensors {
+
+// The item of a list that has this name, or null.
+template <class Item>
+const Item* find_named(const std::vector<Item>& items, std::string_view name) {
+  const auto found = std::ranges::find(items, name, &Item::name);
+  return found == items.end() ? nullptr : &*found;
+}
 
 struct Rail {
   std::string name;
@@ -122,8 +131,8 @@ constexpr int kMostListedCores = 64;
 struct Engine {
   std::string name;  // dla0, pva0, nvenc, nvdec, nvjpg0, vic, ofa...
   bool active = false;
-  std::optional<double>
-      active_seconds;           // Since boot. Awake is not busy: an engine stays on for a while after its work.
+  // Since boot. Awake is not busy: an engine stays on for a while after its work.
+  std::optional<double> active_seconds;
   std::optional<double> hertz;  // Only while it is active.
   std::optional<double> load_ratio;
 };

@@ -1,6 +1,6 @@
 #include "text/strings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <utf8proc.h>
 
 #include <algorithm>
@@ -105,12 +105,7 @@ std::vector<std::string_view> words(std::string_view text) {
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string result;
-  for (const auto& part : parts) {
-    if (&part != parts.data()) result += separator;
-    result += part;
-  }
-  return result;
+  return fmt::format("{}", fmt::join(parts, separator));
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {
@@ -158,9 +153,8 @@ std::string clip(std::string_view text, std::size_t columns) {
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {
   constexpr std::size_t kLongestCompared = 64;
   const std::string wanted = lower(word.substr(0, kLongestCompared));
-  const auto best = std::min_element(candidates.begin(), candidates.end(), [&](const auto& a, const auto& b) {
-    return edit_distance(wanted, lower(a)) < edit_distance(wanted, lower(b));
-  });
+  const auto distance = [&](const std::string& candidate) { return edit_distance(wanted, lower(candidate)); };
+  const auto best = std::ranges::min_element(candidates, {}, distance);
   return best == candidates.end() ? std::string{} : *best;
 }
 

@@ -2,28 +2,32 @@
 
 #include <algorithm>
 
+#include "text/strings.hpp"
+
 namespace jetwatt {
 namespace {
 
-template <class Item>
-const Item* named(const std::vector<Item>& items, const std::string& name) {
-  const auto found = std::find_if(items.begin(), items.end(), [&](const Item& item) { return item.name == name; });
-  return found == items.end() ? nullptr : &*found;
+std::optional<double> highest_of_cores(const std::vector<sensors::ClockDomain>& clocks,
+                                       std::optional<double> sensors::ClockDomain::*figure) {
+  std::optional<double> highest;
+  for (const auto& domain : clocks) {
+    if (domain.name.starts_with("cpu")) highest = std::max(highest, domain.*figure);
+  }
+  return highest;
 }
 
 }  // namespace
 
 const sensors::Rail* Board::rail(const std::string& name) const {
-  return power ? named(power->rails, name) : nullptr;
+  return power ? sensors::find_named(power->rails, name) : nullptr;
 }
 
 const sensors::ClockDomain* Board::clock(const std::string& name) const {
-  return named(clocks, name);
+  return sensors::find_named(clocks, name);
 }
 
 const sensors::Zone* Board::hottest_zone() const {
-  const auto found =
-      std::max_element(zones.begin(), zones.end(), [](const auto& a, const auto& b) { return a.celsius < b.celsius; });
+  const auto found = std::ranges::max_element(zones, {}, &sensors::Zone::celsius);
   return found == zones.end() ? nullptr : &*found;
 }
 
@@ -61,19 +65,11 @@ std::optional<bool> Board::power_capped() const {
 }
 
 std::optional<double> Board::fastest_core_hertz() const {
-  std::optional<double> fastest;
-  for (const auto& domain : clocks) {
-    if (domain.name.starts_with("cpu")) fastest = std::max(fastest, domain.hertz);
-  }
-  return fastest;
+  return highest_of_cores(clocks, &sensors::ClockDomain::hertz);
 }
 
 std::optional<double> Board::highest_core_cap_hertz() const {
-  std::optional<double> highest;
-  for (const auto& domain : clocks) {
-    if (domain.name.starts_with("cpu")) highest = std::max(highest, domain.max_hertz);
-  }
-  return highest;
+  return highest_of_cores(clocks, &sensors::ClockDomain::max_hertz);
 }
 
 std::optional<double> Board::gpu_load_ratio() const {
@@ -152,12 +148,10 @@ std::optional<LimitUse> limit_use(const Board& board, const sensors::CurrentLimi
   if (lower <= 0) return std::nullopt;
   LimitUse use{.limit_amperes = lower};
   const bool summed = board.rail(limit.rail) == nullptr;
-  for (std::size_t start = 0; start <= limit.rail.size();) {
-    const auto end = std::min(summed ? limit.rail.find('+', start) : std::string::npos, limit.rail.size());
-    const auto* rail = board.rail(limit.rail.substr(start, end - start));
+  for (const auto name : summed ? text::split(limit.rail, '+') : std::vector<std::string_view>{limit.rail}) {
+    const auto* rail = board.rail(std::string(name));
     if (rail == nullptr || !rail->amperes) return std::nullopt;
     use.amperes += *rail->amperes;
-    start = end + 1;
   }
   return use;
 }

@@ -17,7 +17,7 @@ std::vector<HwmonDevice> find_hwmon(const BoardFiles& files, const std::vector<s
     const std::string address = files.link_name(folder + "/device");
     devices.push_back({folder, text::printable(address.empty() ? entry : address)});
   }
-  std::sort(devices.begin(), devices.end(), [](const auto& a, const auto& b) { return a.address < b.address; });
+  std::ranges::sort(devices, {}, &HwmonDevice::address);
   return devices;
 }
 

@@ -37,8 +37,7 @@ bool is_new_name(const std::vector<Item>& items, std::string_view name) {
   const auto letter = [](char c) { return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z'); };
   const auto fits = [&](char c) { return letter(c) || is_digit(c) || c == '_' || c == '-'; };
   return !name.empty() && name.size() <= 40 && letter(name[0]) && std::all_of(name.begin(), name.end(), fits) &&
-         items.size() < kMostTegrastatsNames &&
-         std::none_of(items.begin(), items.end(), [&](const Item& item) { return item.name == name; });
+         items.size() < kMostTegrastatsNames && find_named(items, name) == nullptr;
 }
 
 // "GPU@36C", "gpu@46.843C/46.843C".

@@ -18,9 +18,7 @@ constexpr std::size_t kBufferLines = 4096;
 
 // The passive trips of NVIDIA's device trees. Only Orin has the zones soc0 and tj, and only Xavier has aux.
 void add_throttle_points(TegrastatsLine& line) {
-  const auto has = [](const auto& items, std::string_view name) {
-    return std::any_of(items.begin(), items.end(), [&](const auto& item) { return item.name == name; });
-  };
+  const auto has = [](const auto& items, std::string_view name) { return find_named(items, name) != nullptr; };
   using Points = std::map<std::string, double>;
   static const Points orin{{"cpu", 99},  {"gpu", 99},  {"cv0", 99},  {"cv1", 99}, {"cv2", 99},
                            {"soc0", 99}, {"soc1", 99}, {"soc2", 99}, {"tj", 99}};
@@ -124,9 +122,8 @@ void TegrastatsLog::learn_from_first_lines() {
   if (2 * stray_rails_ > records_ && stray_rails_ > 1) {
     throw InputError("its lines are wrapped, as a terminal shows them: join them, or record with --logfile");
   }
-  usual_rails_ = std::max_element(rail_lists_.begin(), rail_lists_.end(), [](const auto& a, const auto& b) {
-                   return std::pair(a.second, a.first.size()) < std::pair(b.second, b.first.size());
-                 })->first;
+  const auto rank = [](const auto& list) { return std::pair(list.second, list.first.size()); };
+  usual_rails_ = std::ranges::max_element(rail_lists_, {}, rank)->first;
   std::vector<LogStamps> stamps;
   for (const Entry& entry : buffer_) {
     if (entry.rails == usual_rails_) stamps.push_back(entry.line.stamps);
@@ -139,9 +136,7 @@ void TegrastatsLog::learn_from_first_lines() {
 void TegrastatsLog::accept(Entry entry) {
   if (entry.rails != usual_rails_) {
     const auto usual = text::words(usual_rails_);
-    const auto foreign = [&](const Rail& rail) {
-      return std::find(usual.begin(), usual.end(), rail.name) == usual.end();
-    };
+    const auto foreign = [&](const Rail& rail) { return std::ranges::find(usual, rail.name) == usual.end(); };
     if (rail_lists_.at(entry.rails) > 1 && std::any_of(entry.line.rails.begin(), entry.line.rails.end(), foreign)) {
       throw InputError(fmt::format("line {} has the rails [{}], and other lines [{}]: import each recording by itself",
                                    entry.number, entry.rails, usual_rails_));

@@ -26,10 +26,8 @@ std::string apply_remedy(const PowerMode& mode) {
 
 // Each core has its own line in a mode, so the same mismatch is often found several times.
 void add_mismatch(PowerMode& mode, ModeMismatch mismatch) {
-  const auto same = [&](const ModeMismatch& other) { return other.what == mismatch.what; };
-  if (std::none_of(mode.mismatches.begin(), mode.mismatches.end(), same)) {
-    mode.mismatches.push_back(std::move(mismatch));
-  }
+  if (std::ranges::count(mode.mismatches, mismatch.what, &ModeMismatch::what) > 0) return;
+  mode.mismatches.push_back(std::move(mismatch));
 }
 
 void add_wrong_cores(PowerMode& mode, const std::vector<std::string>& cores, const char* declared, const char* live) {

@@ -1,5 +1,6 @@
 #include "sensors/sources/rails/monitor.hpp"
 
+#include <cerrno>
 #include <cmath>
 
 #include "text/strings.hpp"
@@ -48,12 +49,10 @@ class Ina238 final : public Monitor {
  private:
   // Which limit files exist depends on the kernel, so a missing one is no problem.
   std::optional<double> setting(const char* file, Problems& problems) const {
-    const std::string path = folder_ + "/" + file;
-    const auto content = files_.text_if_present(path, problems);
-    if (!content) return std::nullopt;
-    const auto value = text::parse_integer(*content);
-    if (!value) problems.push_back(unexpected_text(path, *content, "a whole number"));
-    return value > 0 ? std::optional(static_cast<double>(*value)) : std::nullopt;
+    Attribute attribute(files_, folder_ + "/" + file);
+    const auto value = attribute.number(problems);
+    if (attribute.error() == ENOENT) problems.pop_back();
+    return value > 0 ? value : std::nullopt;
   }
 
   // A limit that was never set reads as 65535 steps, whose size depends on the shunt: 33.6 kW with 2 milliohms.
