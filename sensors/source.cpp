@@ -29,11 +29,10 @@ std::vector<SourceSpec> file_sources(const SourceOptions& options, const std::sh
 std::vector<SourceSpec> all_sources(const SourceOptions& options) {
   std::vector<SourceSpec> sources = file_sources(options);
   if (options.nvml) {
-    sources.push_back({"nvml", Cadence::kPower,
-                       [library = options.nvml_library, root = options.root](const std::shared_ptr<ReadWatch>& watch) {
-                         return make_nvml_source(library, {root, watch}, watch);
-                       }});
-    sources.back().patience = std::chrono::seconds(15);  // Its first call wakes every GPU.
+    const auto make = [options](std::shared_ptr<ReadWatch> watch) {
+      return make_nvml_source({options.root, std::move(watch)}, options.nvml_library);
+    };
+    sources.push_back({"nvml", Cadence::kPower, make, std::chrono::seconds(15)});  // Its first call wakes every GPU.
   }
   return sources;
 }

@@ -30,7 +30,7 @@ std::unique_ptr<Source> make_activity_source(BoardFiles files);
 // Discrete GPUs: power, energy, limit, temperature, clock and throttle reasons. A rail has `joules` about once a
 // second. On a Jetson it gives only the GPU's load and processes, since the other sources give the rest. There it lets
 // an idle GPU power down, and reports a load of 0 for a suspended one.
-std::unique_ptr<Source> make_nvml_source(std::string library, BoardFiles files, std::shared_ptr<ReadWatch> watch);
+std::unique_ptr<Source> make_nvml_source(BoardFiles files, std::string library);
 
 // All sources but NVML, which is the only one that needs more than files. With a `log`, they note there what they read.
 std::vector<SourceSpec> file_sources(const SourceOptions& options, const std::shared_ptr<ReadLog>& log = nullptr);

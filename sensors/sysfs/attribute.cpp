@@ -34,7 +34,7 @@ bool Attribute::gone() const {
 }
 
 std::optional<std::string> Attribute::text(Problems& problems) {
-  const ReadWatch::Claim claim(*files_->watch_, path_);
+  const ReadWatch::Claim claim(files_->watch(), path_);
   if (!claim) {
     error_ = kStillPending;
     files_->note(path_, {}, error_);

@@ -54,6 +54,7 @@ class BoardFiles {
   std::optional<std::string> missing_target(const std::string& link) const;
   // The remedy for a file or folder that is missing.
   std::string mount_advice(const std::string& path) const;
+  ReadWatch& watch() const { return *watch_; }
   bool has_root() const { return !root_.empty(); }
 
  private:

@@ -8,11 +8,6 @@
 namespace jetwatt::sensors::nvml {
 namespace {
 
-template <class Pointer>
-void look_up(void* handle, const char* name, Pointer& address) {
-  address = reinterpret_cast<Pointer>(dlsym(handle, name));
-}
-
 std::string_view remedy(Result result) {
   switch (result) {
     case kNoPermission:
@@ -47,14 +42,8 @@ std::unique_ptr<Library> Library::open(const std::string& path, Problems& proble
 }
 
 Library::Library(void* handle) : handle_(handle) {
-  const auto bind = [&](auto&... functions) { (look_up(handle, functions.name, functions.address), ...); };
-  bind(init_, shutdown_, count, device, name, milliwatts, millijoules, limit_milliwatts, celsius, threshold_celsius,
-       megahertz, max_megahertz, reasons, utilization, processes, graphics_processes);
-  if (reasons.address == nullptr) {
-    reasons.name = "nvmlDeviceGetCurrentClocksThrottleReasons";  // Its name in older drivers.
-    bind(reasons);
-  }
-  look_up(handle, "nvmlErrorString", error_string_);
+  // Older drivers have it under another name.
+  if (reasons.address == nullptr) reasons = {handle, "nvmlDeviceGetCurrentClocksThrottleReasons"};
 }
 
 Library::~Library() {
@@ -63,7 +52,8 @@ Library::~Library() {
 }
 
 Problem Library::failure(std::string call, Result result) const {
-  const char* const message = error_string_ != nullptr ? error_string_(result) : nullptr;
+  const auto describe = reinterpret_cast<const char* (*)(Result)>(dlsym(handle_, "nvmlErrorString"));
+  const char* const message = describe != nullptr ? describe(result) : nullptr;
   return {std::move(call), fmt::format("{} (NVML error {}){}", text::printable(message != nullptr ? message : "failed"),
                                        result, remedy(result))};
 }

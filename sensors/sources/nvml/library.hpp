@@ -3,6 +3,8 @@
 // The part of NVIDIA's management library that jetwatt uses. It is loaded at run time and declared here, because
 // neither the library nor nvml.h is on every machine. Names and values are those of nvml.h.
 
+#include <dlfcn.h>
+
 #include <memory>
 #include <string>
 
@@ -48,16 +50,21 @@ inline constexpr unsigned long long kValueNotAvailable = ~0ULL;
 
 template <class... Arguments>
 struct Function {
-  const char* name;
-  Result (*address)(Arguments...) = nullptr;
+  Function(void* library, const char* symbol)
+      : name(symbol), address(reinterpret_cast<decltype(address)>(dlsym(library, symbol))) {}
 
   Result operator()(Arguments... arguments) const {
     return address != nullptr ? address(arguments...) : kFunctionNotFound;
   }
+
+  const char* name;
+  Result (*address)(Arguments...);
 };
 
 // Loaded and initialised for as long as it lives.
 class Library {
+  void* handle_;  // First, since the functions below are looked up in it.
+
  public:
   // Null, with one Problem, if the library or its driver is not there.
   static std::unique_ptr<Library> open(const std::string& path, Problems& problems);
@@ -68,27 +75,25 @@ class Library {
 
   Problem failure(std::string call, Result result) const;
 
-  Function<unsigned*> count{"nvmlDeviceGetCount_v2"};
-  Function<unsigned, Device*> device{"nvmlDeviceGetHandleByIndex_v2"};
-  Function<Device, char*, unsigned> name{"nvmlDeviceGetName"};
-  Function<Device, unsigned*> milliwatts{"nvmlDeviceGetPowerUsage"};
-  Function<Device, unsigned long long*> millijoules{"nvmlDeviceGetTotalEnergyConsumption"};
-  Function<Device, unsigned*> limit_milliwatts{"nvmlDeviceGetEnforcedPowerLimit"};
-  Function<Device, int, unsigned*> celsius{"nvmlDeviceGetTemperature"};
-  Function<Device, int, unsigned*> threshold_celsius{"nvmlDeviceGetTemperatureThreshold"};
-  Function<Device, int, unsigned*> megahertz{"nvmlDeviceGetClockInfo"};
-  Function<Device, int, unsigned*> max_megahertz{"nvmlDeviceGetMaxClockInfo"};
-  Function<Device, unsigned long long*> reasons{"nvmlDeviceGetCurrentClocksEventReasons"};
-  Function<Device, Utilization*> utilization{"nvmlDeviceGetUtilizationRates"};
-  Function<Device, unsigned*, ProcessInfo*> processes{"nvmlDeviceGetComputeRunningProcesses_v3"};
-  Function<Device, unsigned*, ProcessInfo*> graphics_processes{"nvmlDeviceGetGraphicsRunningProcesses_v3"};
+  Function<unsigned*> count{handle_, "nvmlDeviceGetCount_v2"};
+  Function<unsigned, Device*> device{handle_, "nvmlDeviceGetHandleByIndex_v2"};
+  Function<Device, char*, unsigned> name{handle_, "nvmlDeviceGetName"};
+  Function<Device, unsigned*> milliwatts{handle_, "nvmlDeviceGetPowerUsage"};
+  Function<Device, unsigned long long*> millijoules{handle_, "nvmlDeviceGetTotalEnergyConsumption"};
+  Function<Device, unsigned*> limit_milliwatts{handle_, "nvmlDeviceGetEnforcedPowerLimit"};
+  Function<Device, int, unsigned*> celsius{handle_, "nvmlDeviceGetTemperature"};
+  Function<Device, int, unsigned*> threshold_celsius{handle_, "nvmlDeviceGetTemperatureThreshold"};
+  Function<Device, int, unsigned*> megahertz{handle_, "nvmlDeviceGetClockInfo"};
+  Function<Device, int, unsigned*> max_megahertz{handle_, "nvmlDeviceGetMaxClockInfo"};
+  Function<Device, unsigned long long*> reasons{handle_, "nvmlDeviceGetCurrentClocksEventReasons"};
+  Function<Device, Utilization*> utilization{handle_, "nvmlDeviceGetUtilizationRates"};
+  Function<Device, unsigned*, ProcessInfo*> processes{handle_, "nvmlDeviceGetComputeRunningProcesses_v3"};
+  Function<Device, unsigned*, ProcessInfo*> graphics_processes{handle_, "nvmlDeviceGetGraphicsRunningProcesses_v3"};
 
  private:
-  void* handle_;
   bool initialised_ = false;
-  Function<> init_{"nvmlInit_v2"};
-  Function<> shutdown_{"nvmlShutdown"};
-  const char* (*error_string_)(Result) = nullptr;
+  Function<> init_{handle_, "nvmlInit_v2"};
+  Function<> shutdown_{handle_, "nvmlShutdown"};
 };
 
 }  // namespace jetwatt::sensors::nvml

@@ -143,14 +143,13 @@ class Gpu {
 
 class NvmlSource final : public Source {
  public:
-  NvmlSource(std::string path, BoardFiles files, std::shared_ptr<ReadWatch> watch)
-      : path_(std::move(path)), files_(std::move(files)), watch_(std::move(watch)) {}
+  NvmlSource(BoardFiles files, std::string path) : files_(std::move(files)), path_(std::move(path)) {}
 
   bool read(Instant now, Readings& readings) override {
     if (!std::exchange(identified_, true)) identify_board();
     if (supports_nothing_) return false;
     // One claim covers every call: when one hangs in the driver, the next would too.
-    const ReadWatch::Claim claim(*watch_, path_);
+    const ReadWatch::Claim claim(files_.watch(), path_);
     if (!claim) {
       readings.problems.push_back(failed_read(path_, kStillPending));
       return false;
@@ -180,10 +179,10 @@ class NvmlSource final : public Source {
       read_power(now, readings);
       for (Gpu& gpu : gpus_) gpu.read_state(readings);
     }
-    up_ = (readings.power && std::any_of(readings.power->rails.begin(), readings.power->rails.end(),
-                                         [](const Rail& rail) { return rail.watts.has_value(); })) ||
-          !readings.zones.empty() || !readings.clocks.empty() ||
-          std::any_of(gpus_.begin(), gpus_.end(), [](const Gpu& gpu) { return gpu.use().load_ratio.has_value(); });
+    const auto has_watts = [](const Rail& rail) { return rail.watts.has_value(); };
+    const auto has_load = [](const Gpu& gpu) { return gpu.use().load_ratio.has_value(); };
+    up_ = (readings.power && std::ranges::any_of(readings.power->rails, has_watts)) || !readings.zones.empty() ||
+          !readings.clocks.empty() || std::ranges::any_of(gpus_, has_load);
     if (up_) {
       readings.gpu_memory = memory_;
       return true;
@@ -275,14 +274,13 @@ class NvmlSource final : public Source {
           power.driver_limit_watts && limit ? std::optional(*power.driver_limit_watts + *limit) : std::nullopt;
     }
     append(readings.problems, energy_.problems);
-    if (std::none_of(gpus_.begin(), gpus_.end(), [](const Gpu& gpu) { return gpu.meters_power(); })) return;
+    if (std::ranges::none_of(gpus_, &Gpu::meters_power)) return;
     apply_rail_tree(tree, power);
     readings.power = std::move(power);
   }
 
-  std::string path_;
   BoardFiles files_;
-  std::shared_ptr<ReadWatch> watch_;
+  std::string path_;
   std::unique_ptr<nvml::Library> library_;
   std::vector<Gpu> gpus_;
   std::optional<GpuMemory> memory_;
@@ -299,8 +297,8 @@ class NvmlSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> make_nvml_source(std::string library, BoardFiles files, std::shared_ptr<ReadWatch> watch) {
-  return std::make_unique<NvmlSource>(std::move(library), std::move(files), std::move(watch));
+std::unique_ptr<Source> make_nvml_source(BoardFiles files, std::string library) {
+  return std::make_unique<NvmlSource>(std::move(files), std::move(library));
 }
 
 }  // namespace jetwatt::sensors
