@@ -64,8 +64,8 @@ struct Overrides {
 
 // The configuration in force, with every path absolute and every default filled in.
 Config load_config(const Overrides& overrides);
-// The same with `values` in place of the file's, which is not read.
-Config complete_config(Config values, const Overrides& overrides);
+// The same with the values of `config` in place of the file's, which is not read.
+Config complete_config(Config config, const Overrides& overrides);
 
 inline constexpr const char* kSystemStateDir = "/var/lib/jetwatt";
 // Whether the state folder is the user's own only because they may not write to the system's.

@@ -96,8 +96,7 @@ Config load_config(const Overrides& overrides) {
   return complete_config(std::move(config), overrides);
 }
 
-Config complete_config(Config values, const Overrides& overrides) {
-  Config config = std::move(values);
+Config complete_config(Config config, const Overrides& overrides) {
   config.origin = origin_of(overrides);
   config.listen = overrides.listen.value_or(config.listen);
   resolve(config.root, config.file, overrides.root, "JETWATT_ROOT");

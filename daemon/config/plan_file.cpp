@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "daemon/config/load_options.hpp"
 #include "daemon/config/quantity.hpp"
 

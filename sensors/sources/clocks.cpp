@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <utility>
 
 #include "sensors/sysfs/devices.hpp"
 #include "sensors/sysfs/pacing.hpp"
-#include "text/strings.hpp"
 
 namespace jetwatt::sensors {
 namespace {

@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
+#include "sensors/rail_tree.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt::sensors {
@@ -73,7 +72,7 @@ class Ina3221 final : public Monitor {
                          .average_amperes = limit_amperes(channel.average_limit, *ohms, kFullScaleVolts, problems),
                          .instant_amperes = limit_amperes(channel.instant_limit, *ohms, kFullScaleVolts, problems)};
       if (limit.average_amperes || limit.instant_amperes) power.limits.push_back(std::move(limit));
-      if (std::find(summed.begin(), summed.end(), labels[channel.label].name) != summed.end()) {
+      if (contains(summed, labels[channel.label].name)) {
         ++summed_here;
         summed_shunt_ohms = *ohms;  // The driver sums only equal shunts.
       }

@@ -26,9 +26,8 @@ std::vector<std::string> channel_names(const Monitors& monitors) {
 
 // Moves the module's own monitors to the front, and counts them.
 std::size_t put_own_first(const Module& module, Monitors& monitors) {
-  const auto others = std::stable_partition(monitors.begin(), monitors.end(), [&](const auto& monitor) {
-    return contains(module.monitors, monitor->address);
-  });
+  const auto is_own = [&](const auto& monitor) { return contains(module.monitors, monitor->address); };
+  const auto others = std::stable_partition(monitors.begin(), monitors.end(), is_own);
   if (others != monitors.begin()) return static_cast<std::size_t>(others - monitors.begin());
   // A custom device tree can renumber the I2C buses. The monitors then count as the module's only if they have
   // all of its labels.
