@@ -68,6 +68,14 @@ class Recorder(Case):
         self.assertRefused(["events", "--since", "1h", "--until", "2h"], "must be before")
         self.assertRefused(["events", "--since", "2026-13-01", "03:12"], "--since", "is not a time")
 
+    def test_a_part_of_a_run_keeps_its_doubt(self):
+        line = "RAM 1/8MB CPU [1%@729] gpu@50C VDD_IN 1000mW/1mW VDD_CPU_GPU_CV 500mW/1mW VDD_SOC 6000mW/1mW\n"
+        whole = self.site.json("import", self.site.write("a.log", line * 30))["phases"][0]
+        part = self.site.json("show", 1, "--from", "10s")["phases"][0]
+        self.assertIn("impossible", whole["doubts"]["power"])
+        self.assertEqual((part["doubts"], part["module_energy_joules"]), (whole["doubts"], None))
+        self.assertIn("impossible", self.site.run("show", 1, "--from", "10s").stdout)
+
     def test_a_time_that_events_prints_finds_that_event_in_any_zone(self):
         self.site.json(*CPU_SOAK, "--duration", "1s")
         start = int(self.events("run")[0]["start_timestamp_seconds"])

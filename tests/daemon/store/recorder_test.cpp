@@ -196,6 +196,49 @@ TEST_F(FlightRecording, AlarmsAddUpAcrossBoots) {
   EXPECT_EQ(whole({"2", 20, kNoon + 400}, {kNoon, kNoon + 400}).over_current_events.rise(), 200);
 }
 
+TEST_F(FlightRecording, AStretchHasTheSettingOfItsOwnTimeAtEveryTier) {
+  RecordedBoard life(settings, {"a", 20, kNoon});
+  for (const bool fast : {true, false, true}) {
+    life.board.mode.emplace().name = fast ? "25W" : "15W";
+    life.board.mode->gpu_cap_hertz = fast ? 918e6 : 612e6;
+    life.board.clocks_pinned = fast;
+    life.board.fan.emplace().profile = fast ? "cool" : "quiet";
+    life.run(130);
+  }
+  for (const double most_samples : {5000.0, 1.0}) {
+    RecorderReader reader(settings.state_dir, life.time, life.recorder.uncommitted());
+    const RunResult slow = reader.as_run({kNoon + 130, kNoon + 260}, nullptr, most_samples);
+    EXPECT_EQ(slow.board.power_mode, "15W");
+    EXPECT_EQ(slow.board.clocks_pinned, false);
+    EXPECT_EQ(slow.board.fan_profile, "quiet");
+    EXPECT_EQ(slow.phases.at(0).conditions.allowed_gpu_hertz, 612e6);
+    EXPECT_THAT(words_of(slow.notes), ElementsAre());
+
+    const RunResult all = reader.as_run({kNoon, kNoon + 390}, nullptr, most_samples);
+    EXPECT_FALSE(all.board.power_mode || all.board.clocks_pinned.has_value() || all.board.fan_profile);
+    EXPECT_FALSE(all.phases.at(0).conditions.power_mode || all.phases.at(0).conditions.allowed_gpu_hertz);
+    EXPECT_THAT(words_of(all.notes), ElementsAre(HasSubstr("15W for 130 s, 25W for 260 s")));
+  }
+}
+
+TEST_F(FlightRecording, WhatASimulatedBoardDidKeepsItsMark) {
+  {
+    RecordedBoard simulated(settings, {"a", 30, kNoon + 10});
+    simulated.board.power->rails[0].volts = 4.5;
+    simulated.run(5);
+  }
+  RecordedBoard real(settings, {"a", 120, kNoon + 100});
+  real.board.identity->simulated = false;
+  real.board.power->rails[0].volts = 4.5;
+  real.run(5);
+  ASSERT_THAT(kinds(real.time), ElementsAre("under_voltage", "under_voltage"));
+  EXPECT_THAT(events(real.time)[0].detail, HasSubstr("simulated"));
+  EXPECT_THAT(events(real.time)[1].detail, Not(HasSubstr("simulated")));
+  RecorderReader reader(settings.state_dir, real.time);
+  EXPECT_TRUE(reader.as_run({kNoon, kNoon + 105}).simulated);
+  EXPECT_FALSE(reader.as_run({kNoon + 100, kNoon + 105}).simulated);
+}
+
 TEST_F(FlightRecording, WhatIsPastItsAgeGoes) {
   settings.recorder.retention.seconds = 1000;
   RecordedBoard life(settings, {"a", 20, kNoon});
