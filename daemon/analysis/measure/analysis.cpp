@@ -32,9 +32,10 @@ Sample Analysis::add(Sample sample, const PhaseResult& description) {
 PhaseResult Analysis::result(PhaseResult description) const {
   const Sample readings = meter_.readings();
   // The caps in the description are those of its own mode.
-  if (Conditions& conditions = description.conditions;
-      !readings.power_modes.empty() && conditions.power_mode != only_mode(readings.power_modes)) {
-    conditions.power_mode = only_mode(readings.power_modes);
+  Conditions& conditions = description.conditions;
+  const auto mode = only_mode(readings.power_modes);
+  if (readings.seconds > 0 && conditions.power_mode.value_or("") != mode.value_or("")) {
+    conditions.power_mode = mode;
     conditions.allowed_gpu_hertz = conditions.allowed_cpu_hertz = std::nullopt;
     conditions.mode_mismatch.reset();
   }
@@ -44,7 +45,8 @@ PhaseResult Analysis::result(PhaseResult description) const {
 }
 
 void Analysis::name_power_mode(RunResult& run) const {
-  if (!power_modes_.empty()) run.board.power_mode = only_mode(power_modes_);
+  if (run.phases.empty()) return;
+  run.board.power_mode = power_modes_.empty() ? run.phases.back().conditions.power_mode : only_mode(power_modes_);
   if (power_modes_.size() < 2) return;
   std::vector<std::string> modes;
   for (const auto& [mode, in_force] : power_modes_)

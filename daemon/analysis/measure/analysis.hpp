@@ -23,7 +23,8 @@ class Analysis {
   const ThermalTrace& trace() const { return meter_.trace(); }
   // Whether the latest sample lacks a zone that may be the hottest.
   bool hottest_zone_missing() const { return hottest_zone_missing_; }
-  // Gives `run` the power mode of its measured samples. If they had several, it names none, and gets a note.
+  // Gives `run`, which has its phases by now, the power mode of its samples. With several it names none, and gets a
+  // note.
   void name_power_mode(RunResult& run) const;
 
  private:

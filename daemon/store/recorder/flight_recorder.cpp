@@ -13,6 +13,8 @@ constexpr double kCommitSeconds = 8.5;  // So every ninth sample commits.
 // out its flash memory.
 constexpr double kMostEarlyCommits = 1200;
 constexpr double kEarlyCommitsPerSecond = 2400.0 / 86400;
+// A longer gap inside a coarse sample would misplace its start, and a reader would take the second before it twice.
+constexpr double kLeastGapSeconds = 0.25;
 
 }  // namespace
 
@@ -26,7 +28,7 @@ void FlightRecorder::add_to_tier(std::size_t tier, const Sample& finer) {
   if (tier == kTierSeconds.size()) return;
   Sample& open = open_[tier];
   // A coarse sample never spans a suspension or a change of setting.
-  const bool gap = finer.end_seconds - finer.seconds > open.end_seconds + 1;
+  const bool gap = finer.end_seconds - finer.seconds > open.end_seconds + kLeastGapSeconds;
   if (open.seconds > 0 && (gap || finer.phase != open.phase)) close_sample(tier);
   open.merge(finer);
   if (open.seconds >= kTierSeconds[tier] - 0.5) close_sample(tier);

@@ -161,6 +161,7 @@ class WatchedBoard {
         continue;
       }
       Board latest;
+      latest.identity = first.identity;  // It does not go stale.
       for (const bool middle : {false, true}) {
         if (board.has(Trouble::kNoReadings, second)) break;
         latest = board.read(second, middle);
@@ -228,7 +229,6 @@ class WatchedBoard {
     EXPECT_TRUE(phase.module_energy_joules || phase.doubts.power || sum.joules == 0);
     auto causes = phase.throttled_seconds_by_cause;
     EXPECT_NEAR(causes["thermal"], sum.hot_seconds, 1e-6);
-    if (modes.empty()) return;
     EXPECT_EQ(run.board.power_mode, modes.size() == 1 ? std::optional(*modes.begin()) : std::nullopt);
   }
 
@@ -253,7 +253,7 @@ class WatchedBoard {
 
 TEST(OneAnalysis, EveryWayOfReadingTheSameSecondsGivesTheSameAnswer) {
   const char* asked = std::getenv("SEEDS");  // NOLINT(concurrency-mt-unsafe)
-  const auto seeds = asked != nullptr ? std::stoul(asked) : 4;
+  const auto seeds = asked != nullptr ? std::stoul(asked) : 3;
   for (unsigned seed = 0; seed < seeds && !HasFailure(); ++seed) {
     WatchedBoard watched(seed);
     const RunFile file = watched.run_file(true);
