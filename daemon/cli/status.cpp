@@ -5,33 +5,20 @@
 #include <cstdio>
 
 #include "daemon/analysis/diagnose/throttling.hpp"
-#include "daemon/analysis/explain/curve.hpp"
 #include "daemon/analysis/measure/board_summary.hpp"
-#include "daemon/analysis/run_types.hpp"
 #include "daemon/cli/command.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/config/quantity.hpp"
-#include "daemon/model/run_json.hpp"
 #include "daemon/report/words.hpp"
 #include "daemon/sampling/board_sampler.hpp"
+#include "daemon/service/board_state.hpp"
 #include "daemon/service/control_client.hpp"
 #include "daemon/service/discovery.hpp"
-#include "daemon/settings/saved_mode.hpp"
 #include "daemon/store/measured_costs.hpp"
-#include "daemon/store/restart_block.hpp"
+#include "daemon/store/state_folder.hpp"
 
 namespace jetwatt::cli {
 namespace {
-
-Sample as_sample(const Board& board, double seconds) {
-  Sample sample{.seconds = seconds};
-  for (const Channel& channel : kChannels) {
-    channel.read_all(board, [&](const std::string& label, std::optional<double> value) {
-      if (value) channel.in(sample, label) = {seconds, *value, *value, *value};
-    });
-  }
-  return sample;
-}
 
 // The estimate of throttling where no daemon makes one, from readings of the board at any pace.
 class OwnThrottling {
@@ -43,18 +30,17 @@ class OwnThrottling {
     constexpr double kQuietSeconds = kCounterBatchSeconds + 0.6;
     board.measured_costs = costs_;
     const Instant at = now();
-    const double seconds = last_ ? (at - last_at_).count() : 1e-3;
-    Sample sample = as_sample(last_ ? *last_ : board, seconds / 2);
-    sample.merge(as_sample(board, seconds / 2));
-    watch_.add(sample, conditions_of(board));
-    seconds_ += seconds;
-    last_at_ = at;
-    last_ = std::move(board);
+    if (!samples_) samples_.emplace(recording_, at - Seconds(1e-3));
+    // A change is taken to have come halfway since the last readings.
+    const Seconds elapsed = at - samples_->last_cut();
+    recording_.observe(at - elapsed / 2, board, Seconds::max());
+    watch_.add(samples_->cut(at), conditions_of(board));
+    seconds_ += elapsed.count();
 
     Throttling throttling = watch_.throttling();
     if (seconds_ >= kQuietSeconds) return throttling;
-    for (const auto& [cause, count] : {std::pair(Limiter::kOverCurrent, last_->over_current_events()),
-                                       std::pair(Limiter::kUnderVoltage, last_->under_voltage_events())}) {
+    for (const auto& [cause, count] : {std::pair(Limiter::kOverCurrent, board.over_current_events()),
+                                       std::pair(Limiter::kUnderVoltage, board.under_voltage_events())}) {
       if (count > 0 && !throttling[cause].active) throttling[cause] = {.undecided = true};
     }
     return throttling;
@@ -65,8 +51,8 @@ class OwnThrottling {
  private:
   MeasuredCosts costs_;
   ThrottleWatch watch_;
-  std::optional<Board> last_;
-  Instant last_at_;
+  Recording recording_;
+  std::optional<Recording::Subscription> samples_;
   double seconds_ = 0;
 };
 
@@ -85,8 +71,22 @@ bool awaits_core_loads(const Board& board, double waited_seconds) {
          std::ranges::none_of(board.cores(), has_load);
 }
 
+report::BoardView view_of(Board board, Throttling throttling, const config::Config& config,
+                          const report::RecentBoards& recent) {
+  auto state = board_state(std::move(board), config, active_run(config), std::move(throttling));
+  state.earlier_alarm_events = recent.earlier_alarm_events();
+  // Once the disk has hung, `--watch` waits only briefly for it.
+  static bool hung = false;
+  const auto read = [config, run = state.run] { return stored_warnings(config, run); };
+  const auto stored = StateFolder(config.state_dir).queue().ask(Seconds(hung ? 0.1 : 2), read);
+  hung = !stored;
+  const Warning silent{"history", "the state folder does not answer", "check its disk", config.state_dir};
+  state.other_warnings = stored.value_or(std::vector{silent});
+  return report::board_view(std::move(state));
+}
+
 // On a busy board that has had alarms, this takes one batch of the counters, or two if they rise.
-std::pair<Board, Throttling> read_board_and_throttling(const config::Config& config) {
+report::BoardView read_view(const config::Config& config) {
   const auto from_daemon = throttling_in_daemon(config);
   OwnThrottling own(config);
   Loop loop;
@@ -114,31 +114,7 @@ std::pair<Board, Throttling> read_board_and_throttling(const config::Config& con
     timer.every(Seconds(0.1), look);
   });
   loop.run();
-  return {std::move(board), from_daemon.value_or(throttling)};
-}
-
-report::Status status_of(Board board, Throttling throttling, const config::Config& config) {
-  if (const auto governor = estimate_governor(as_sample(board, 1))) {
-    throttling[Limiter::kGovernor] = *governor;
-    throttling[Limiter::kGovernor].lost_seconds.reset();
-  }
-  report::Status now{.board = std::move(board),
-                     .user_budget_watts = config.run.budget_watts,
-                     .run = active_run(config),
-                     .throttling = std::move(throttling)};
-  const bool sweeping = now.run && type_of(now.run->kind).changes_settings;
-  if (!sweeping && has_saved_mode(config.root)) now.extra_warnings.push_back(saved_mode_warning());
-  try {
-    // A read that hung is not repeated, or `--watch` would pile up threads.
-    static bool hung = false;
-    const auto hold = hung ? std::nullopt : within_time(Seconds(2), [config] { return restart_block(config); });
-    hung = !hold;
-    if (hung) now.extra_warnings.push_back({"history", config.state_dir + " does not answer", "check its disk"});
-    if (hold && *hold) now.extra_warnings.push_back(**hold);
-  } catch (const std::exception&) {
-    // The board's status does not depend on the history, which this user may not be allowed to read.
-  }
-  return now;
+  return view_of(std::move(board), from_daemon.value_or(throttling), config, {});
 }
 
 class StatusWatch {
@@ -146,7 +122,7 @@ class StatusWatch {
   StatusWatch(const config::Config& config, bool json, Seconds interval)
       : config_(config),
         json_(json),
-        interval_(interval),
+        recent_{interval.count()},
         sampler_(loop_, config, false),
         timer_(loop_),
         own_throttling_(config) {
@@ -155,10 +131,10 @@ class StatusWatch {
     loop_.on_signals({SIGINT, SIGTERM, SIGQUIT, SIGHUP}, stop, WaitingCall::kFails);
     loop_.on_signals({SIGWINCH}, [this](int) { redraw(); });
     loop_.on_signals({SIGTSTP}, [this](int) { suspend(); });
-    sampler_.when_ready([this] {
+    sampler_.when_ready([this, interval] {
       if (!json_ && terminal().rows > 0) screen_.emplace();
       refresh();
-      timer_.every(interval_, [this] { refresh(); });
+      timer_.every(interval, [this] { refresh(); });
     });
   }
 
@@ -166,25 +142,22 @@ class StatusWatch {
 
  private:
   void refresh() {
-    auto history = std::move(status_.history);
     const Board board = sampler_.board();
     const Throttling own = own_throttling_.add(board);
-    status_ = status_of(board, throttling_in_daemon(config_).value_or(own), config_);
-    status_.history = std::move(history);
-    status_.interval_seconds = interval_.count();
-    status_.remember();
+    recent_.add(board);
+    view_ = view_of(board, throttling_in_daemon(config_).value_or(own), config_, recent_);
     if (screen_) {
       redraw();
     } else if (json_) {
-      print(report::status_json(status_) + '\n');
+      print(report::status_json(view_) + '\n');
     } else {
-      print(report::timestamp(wall_clock_seconds()) + '\n' + report::status_text(status_, terminal()) + '\n');
+      print(report::timestamp(wall_clock_seconds()) + '\n' + report::status_text(view_, recent_, terminal()) + '\n');
     }
     if (std::ferror(stdout) != 0) loop_.stop();  // The reader has had enough.
   }
 
   void redraw() const {
-    if (screen_) Screen::draw(report::status_screen(status_, terminal()), terminal());
+    if (screen_) Screen::draw(report::status_screen(view_, recent_, terminal()), terminal());
   }
 
   void suspend() {
@@ -197,12 +170,12 @@ class StatusWatch {
 
   const config::Config& config_;
   bool json_;
-  Seconds interval_;
+  report::RecentBoards recent_;
   Loop loop_;
   BoardSampler sampler_;
   Timer timer_;
   OwnThrottling own_throttling_;
-  report::Status status_;
+  report::BoardView view_;
   std::optional<Screen> screen_;
 };
 
@@ -219,9 +192,8 @@ int status(const Arguments& arguments) {
     StatusWatch(config, arguments.has("--json"), Seconds(interval.value_or(1))).run();
     return 0;
   }
-  auto [board, throttling] = read_board_and_throttling(config);
-  const auto now = status_of(std::move(board), std::move(throttling), config);
-  print(arguments.has("--json") ? indented(report::status_json(now)) : report::status_text(now, terminal()));
+  const auto view = read_view(config);
+  print(arguments.has("--json") ? indented(report::status_json(view)) : report::status_text(view, {}, terminal()));
   return 0;
 }
 

@@ -1,39 +1,33 @@
 #pragma once
 
+// The layouts of `status`.
+
 #include <deque>
 
-#include "daemon/analysis/diagnose/warnings.hpp"
-#include "daemon/model/board.hpp"
-#include "daemon/model/result.hpp"
-#include "daemon/report/terminal/page.hpp"
+#include "daemon/report/board_view.hpp"
 
 namespace jetwatt::report {
 
-// What `status --watch` remembers of one refresh.
-struct Moment {
-  std::optional<double> module_watts;
-  std::optional<double> hottest_celsius;
-  std::optional<double> gpu_ratio;
-  std::map<std::string, double> overcurrent_events;
+// What `status --watch` remembers of its refreshes.
+struct RecentBoards {
+  struct Moment {
+    std::optional<double> module_watts;
+    std::optional<double> hottest_celsius;
+    std::optional<double> gpu_ratio;
+    std::map<std::string, double> alarm_events;
+  };
+
+  // Forgets what no screen is wide enough to show.
+  void add(const Board& board);
+  std::map<std::string, double> earlier_alarm_events() const;
+
+  double interval_seconds = 1;
+  std::deque<Moment> moments;  // Oldest first.
 };
 
-struct Status {
-  Board board;
-  std::optional<double> user_budget_watts;
-  std::optional<LiveRun> run;
-  Throttling throttling;                // With the governor, while it slows a busy GPU.
-  std::vector<Warning> extra_warnings;  // Those that the board alone does not show.
-  std::deque<Moment> history;           // Oldest first.
-  double interval_seconds = 1;          // Between moments.
-
-  // Adds the board as it is now to the history, and forgets what no screen is wide enough to show.
-  void remember();
-  std::vector<Warning> all_warnings() const;
-};
-
-std::string status_text(const Status& status, Terminal terminal);
+std::string status_text(const BoardView& view, const RecentBoards& recent, Terminal terminal);
 // The same for a screen that is redrawn. Where the terminal has too few rows for it, in a denser form.
-std::string status_screen(const Status& status, Terminal terminal);
-std::string status_json(const Status& status);
+std::string status_screen(const BoardView& view, const RecentBoards& recent, Terminal terminal);
+std::string status_json(const BoardView& view);
 
 }  // namespace jetwatt::report

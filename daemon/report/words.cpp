@@ -14,22 +14,12 @@
 namespace jetwatt::report {
 namespace {
 
-constexpr double kGibibyte = 1 << 30;
-
 std::string fixed(std::optional<double> value, double factor, int decimals, std::string_view unit) {
   return value ? fmt::format("{:.{}f} {}", *value * factor, decimals, unit) : "-";
 }
 
 std::string operation(workloads::Precision precision) {
   return precision == workloads::Precision::kInt8 ? "OP" : "FLOP";
-}
-
-std::string timestamp_in(const TimeZone& zone, double unix_seconds) {
-  const auto whole = static_cast<std::time_t>(unix_seconds + zone.seconds_ahead_of_utc);
-  std::tm at{};
-  gmtime_r(&whole, &at);
-  return fmt::format("{}-{:02}-{:02} {:02}:{:02}:{:02} {}", at.tm_year + 1900, at.tm_mon + 1, at.tm_mday, at.tm_hour,
-                     at.tm_min, at.tm_sec, zone.name);
 }
 
 }  // namespace
@@ -176,16 +166,6 @@ std::string megahertz(std::optional<double> hertz) {
   return fixed(hertz, 1e-6, 0, "MHz");
 }
 
-std::string memory_size(std::optional<double> bytes) {
-  if (!bytes) return "-";
-  return *bytes < kGibibyte ? fmt::format("{:.0f} MiB", *bytes / kGibibyte * 1024)
-                            : fmt::format("{:.1f} GiB", *bytes / kGibibyte);
-}
-
-std::string memory_use(double used_bytes, double total_bytes) {
-  return fmt::format("{:.1f} of {:.1f} GiB", used_bytes / kGibibyte, total_bytes / kGibibyte);
-}
-
 std::string percent(std::optional<double> ratio) {
   return fixed(ratio, 100, 0, "%");
 }
@@ -198,25 +178,29 @@ std::string duration(double seconds) {
   return fmt::format("{} h {} min", whole / 3600, whole / 60 % 60);
 }
 
-std::string time_awake(double seconds) {
-  return seconds > 0 ? duration(seconds) : "never";
+std::string calendar_words(const char* format, double seconds) {
+  const auto whole = static_cast<std::time_t>(seconds);
+  std::tm fields{};
+  std::array<char, 64> words{};
+  if (gmtime_r(&whole, &fields) != nullptr) std::strftime(words.data(), words.size(), format, &fields);
+  return words.data();
 }
 
 std::string timestamp(double unix_seconds) {
-  return timestamp_in({0, "UTC"}, unix_seconds);
+  return calendar_words("%F %T UTC", unix_seconds);
 }
 
 TimeZone local_time_zone(double unix_seconds) {
   const auto whole = static_cast<std::time_t>(unix_seconds);
   std::tm local{};
   localtime_r(&whole, &local);
-  std::array<char, 16> offset{};
-  std::strftime(offset.data(), offset.size(), "%z", &local);
-  return {static_cast<double>(local.tm_gmtoff), local.tm_gmtoff == 0 ? "UTC" : offset.data()};
+  const auto ahead = static_cast<double>(local.tm_gmtoff);
+  return {ahead, ahead == 0 ? "UTC" : calendar_words(ahead < 0 ? "-%H%M" : "+%H%M", std::abs(ahead))};
 }
 
 std::string local_timestamp(double unix_seconds) {
-  return timestamp_in(local_time_zone(unix_seconds), unix_seconds);
+  const TimeZone zone = local_time_zone(unix_seconds);
+  return calendar_words("%F %T ", unix_seconds + zone.seconds_ahead_of_utc) + zone.name;
 }
 
 std::string shape(const workloads::Shape& shape) {

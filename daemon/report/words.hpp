@@ -52,10 +52,6 @@ std::string items_a_second(std::optional<double> value);
 std::string watts(std::optional<double> value);
 std::string celsius(std::optional<double> value);
 std::string megahertz(std::optional<double> hertz);
-// "20 MiB", "1.5 GiB"
-std::string memory_size(std::optional<double> bytes);
-// "1.8 of 7.4 GiB"
-std::string memory_use(double used_bytes, double total_bytes);
 std::string percent(std::optional<double> ratio);
 // A bare number, for a column whose title gives the unit.
 std::string figure(std::optional<double> value, double unit);
@@ -64,8 +60,8 @@ std::string signed_figure(double value, double unit);
 
 // "45 s", "2 min 5 s", "3 h 0 min".
 std::string duration(double seconds);
-// An engine's time awake since boot: a duration, or "never".
-std::string time_awake(double seconds);
+// As strftime() would write that many seconds after 1970 in UTC.
+std::string calendar_words(const char* format, double seconds);
 // "2026-01-31 23:59:00 UTC"
 std::string timestamp(double unix_seconds);
 // The local time zone at that moment.

@@ -52,7 +52,7 @@ class Service {
   const config::Config& config() const { return config_; }
 
  private:
-  PageSource page_source();
+  page::PageSource page_source();
   void route(std::string_view target, const HttpServer::Respond& respond);
   void conclude(const RunResult& result);
   void count(const Tally& counted);
@@ -71,7 +71,7 @@ class Service {
   std::optional<StatsdSocket> statsd_;
   std::optional<BoardWatch> watch_;
   metrics::RunTotals totals_;
-  PageServer pages_{loop_, page_source()};
+  page::PageServer pages_{loop_, page_source()};
   std::unique_ptr<HttpServer> http_;
   std::unique_ptr<BoardLock> run_lock_;
   bool fault_ = false;

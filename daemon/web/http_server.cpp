@@ -5,8 +5,9 @@
 #include <fmt/core.h>
 
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/beast/core/flat_static_buffer.hpp>
 #include <boost/beast/http/empty_body.hpp>
-#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
 #include <list>
@@ -32,7 +33,8 @@ std::string remedy(const ErrorCode& error) {
 }  // namespace
 
 struct HttpServer::State : std::enable_shared_from_this<State> {
-  State(Loop& loop, Route handler) : acceptor(loop.context()), route(std::move(handler)), pause(loop), sweep(loop) {}
+  State(Loop& loop, Route handler)
+      : acceptor(loop.context()), route(std::move(handler)), pause(loop), silence_check(loop) {}
   void accept();
   void drop_silent();
 
@@ -40,7 +42,7 @@ struct HttpServer::State : std::enable_shared_from_this<State> {
   Route route;
   bool serving = false;
   Timer pause;
-  Timer sweep;
+  Timer silence_check;
   std::list<std::shared_ptr<Connection>> connections;  // The longest silent first.
 };
 
@@ -63,37 +65,24 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   Instant answered() const { return answered_; }
 
  private:
-  // Only a whole request counts as a sign of life, so a client that dribbles bytes does not keep its place.
+  // Only a whole request counts as a sign of life, so a client that sends single bytes does not keep its place.
   void next_request() {
     parser_.emplace();
     parser_->header_limit(kLongestHeader);
     answered_ = now();
     server_.connections.splice(server_.connections.end(), server_.connections, place_);
-    parse();
+    http::async_read_header(socket_, buffer_, *parser_,
+                            [self = shared_from_this()](const ErrorCode& error, std::size_t) { self->answer(error); });
   }
 
-  void parse() {
-    ErrorCode error = http::error::need_more;
-    if (filled_ > 0) {
-      const std::size_t used = parser_->put(asio::buffer(buffer_.data(), filled_), error);
-      std::copy(buffer_.begin() + used, buffer_.begin() + filled_, buffer_.begin());
-      filled_ -= used;
-    }
-    if (error == http::error::header_limit || (error == http::error::need_more && filled_ == buffer_.size())) {
+  void answer(const ErrorCode& error) {
+    const bool from_socket = error && error.category() != make_error_code(http::error::bad_method).category();
+    if (!socket_.is_open() || from_socket || error == http::error::end_of_stream ||
+        error == http::error::partial_message)
+      return close();
+    if (error == http::error::header_limit || error == http::error::buffer_overflow)
       return reply({431, fmt::format("the request is longer than the limit of {} bytes\n", kLongestHeader)}, false);
-    }
-    if (error && error != http::error::need_more)
-      return reply({400, "this is not an HTTP request without a body\n"}, false);
-    if (parser_->is_header_done()) return answer();
-    socket_.async_read_some(asio::buffer(buffer_) + filled_,
-                            [self = shared_from_this()](const ErrorCode& failure, std::size_t count) {
-                              if (failure || !self->socket_.is_open()) return self->close();
-                              self->filled_ += count;
-                              self->parse();
-                            });
-  }
-
-  void answer() {
+    if (error) return reply({400, "this is not an HTTP request without a body\n"}, false);
     const auto& request = parser_->get();
     const bool head = request.method() == http::verb::head;
     if (!head && request.method() != http::verb::get) return reply({405, "this port is read-only\n"}, false);
@@ -129,8 +118,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   State& server_;  // Used only while the socket is open: the server closes it before it goes.
   tcp::socket socket_;
   std::list<std::shared_ptr<Connection>>::iterator place_;
-  std::array<char, kLongestHeader> buffer_;
-  std::size_t filled_ = 0;
+  boost::beast::flat_static_buffer<kLongestHeader> buffer_;
   std::optional<http::request_parser<http::empty_body>> parser_;
   http::response<http::string_body> response_;
   Instant answered_;
@@ -167,14 +155,14 @@ HttpServer::~HttpServer() {
   ErrorCode ignored;
   state_->acceptor.close(ignored);
   state_->pause.cancel();
-  state_->sweep.cancel();
+  state_->silence_check.cancel();
   while (!state_->connections.empty()) std::shared_ptr(state_->connections.front())->close();
 }
 
 void HttpServer::serve() {
   if (std::exchange(state_->serving, true)) return;
   state_->accept();
-  state_->sweep.every(kLongestSilence / 4, [state = state_.get()] { state->drop_silent(); });
+  state_->silence_check.every(kLongestSilence / 4, [state = state_.get()] { state->drop_silent(); });
 }
 
 }  // namespace jetwatt

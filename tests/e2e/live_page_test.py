@@ -1,5 +1,6 @@
 """The pages that the daemon serves."""
 import concurrent.futures
+import html
 import json
 import shutil
 import signal
@@ -7,7 +8,7 @@ import unittest
 import urllib.error
 
 import browser
-from harness import CPU_SOAK, DIRECT, Case, eventually, fetch
+from harness import CPU_SOAK, DIRECT, Case, eventually, fetch, put
 
 NAME = "<img src=x> & </h2>"
 PLAN = f"""\
@@ -88,6 +89,20 @@ class Routes(Case):
         for page in pages:
             self.assertNotIn("secret", page)
             self.assertNotIn(str(self.site.folder), page)
+
+    def test_the_page_has_the_warnings_and_the_throttling_of_status(self):
+        gpu = next((self.site.root / "sys/class/devfreq").glob("*gpu"))
+        put(gpu / "cur_freq", 510_000_000)
+        (self.site.root / "var/lib/jetwatt-modes").mkdir()
+        (self.site.root / "var/lib/jetwatt-modes/mode").touch()
+        with self.site.daemon() as d:
+            warnings = self.site.json("status")["warnings"]
+            page = html.unescape(get(d, "/")[1])
+        self.assertLessEqual({"throttled", "mode_not_restored"}, {warning["kind"] for warning in warnings})
+        for warning in warnings:
+            self.assertIn(f"{warning['what']} → {warning['remedy']}", page)
+        self.assertIn("the governor costs an estimated", page)
+        self.assertNotIn("none seen", page)
 
     def test_what_users_type_stays_text(self):
         markup = "<img/src>"

@@ -4,6 +4,8 @@
 
 namespace jetwatt::testing {
 
+using namespace page;
+
 void fuzz(std::string_view input) {
   attempt<InputError>([&] {
     const PageRoute route = parse_page_route(input);

@@ -8,8 +8,13 @@ namespace jetwatt {
 // Something about the board that its owner would want to act on.
 struct Warning {
   std::string kind;  // For scripts: "fan_stalled".
-  std::string what;
+  std::string what;  // Public, as is the remedy: the live page shows them without a login.
   std::string remedy;
+  std::string detail;  // Private: paths, commands and the words of an error.
+
+  // "what: detail"
+  std::string words() const { return detail.empty() ? what : what + ": " + detail; }
+  std::string with_remedy() const { return remedy.empty() ? words() : words() + " → " + remedy; }
 };
 
 // It is driven, and stands still.

@@ -10,25 +10,15 @@ from typing import Callable, List, Optional, Tuple
 
 os.environ.setdefault("CUDA_DEVICE_ORDER", "PCI_BUS_ID")  # As jetwatt numbers the GPUs.
 import torch  # noqa: E402
-import torch.nn.functional as F  # noqa: E402
+import torch.nn.functional as F  # noqa: E402, F401
 
 Product = Callable[[], object]
 # The name, the function, the operations in one product, and the promised gain in percent.
 Case = Tuple[str, Callable[[], Product], int, Optional[float]]
 
 # BEGIN EXAMPLE: jetwatt writes a run's own products here.
-SOURCE = "An example"
-GPU = 0
-UNIT = "TFLOP/s"
-
-
-def plain() -> Product:
-    x = torch.randn(4096, 4096, device="cuda", dtype=torch.float16)
-    w = torch.randn(4096, 4096, device="cuda", dtype=torch.float16)
-    return lambda: F.linear(x, w)
-
-
-CASES: List[Case] = [("plain", plain, 2 * 4096 * 4096 * 4096, None)]
+SOURCE, GPU, UNIT = "", 0, ""
+CASES: List[Case] = []
 NOTES: List[str] = []
 # END EXAMPLE
 
@@ -64,7 +54,7 @@ def sustained(make: Callable[[], Product], seconds: float) -> float:
 def main(seconds: float = 4) -> None:
     print(SOURCE)
     torch.cuda.set_device(GPU)
-    sustained(plain, seconds)  # Warms the GPU up.
+    sustained(CASES[0][1], seconds)  # Warms the GPU up.
     rates = {name: 0.0 for name, *_ in CASES}
     # Going to and fro cancels a steady drift.
     for name, make, operations, _ in (CASES + CASES[::-1]) * 2:

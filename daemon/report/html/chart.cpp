@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <ctime>
 
 #include "daemon/report/words.hpp"
 
@@ -62,12 +61,8 @@ Axis clock_axis(double start_timestamp_seconds, double seconds) {
   const double first = std::ceil(start / step) * step;
   for (int i = 0; first + i * step <= start + axis.high; ++i) {
     const double at = first + i * step;
-    const auto whole = static_cast<std::time_t>(at);
-    std::tm fields{};
-    gmtime_r(&whole, &fields);
-    std::array<char, 32> label{};
-    std::strftime(label.data(), label.size(), std::fmod(at, kDay) == 0 ? "%b %d" : step < 60 ? "%T" : "%R", &fields);
-    axis.ticks.push_back({at - start, label.data() + (i == 0 ? " " + zone.name : "")});
+    const char* format = std::fmod(at, kDay) == 0 ? "%b %d" : step < 60 ? "%T" : "%R";
+    axis.ticks.push_back({at - start, calendar_words(format, at) + (i == 0 ? " " + zone.name : "")});
   }
   axis.long_labels = true;
   return axis;

@@ -1,7 +1,5 @@
 #include "daemon/report/html/overlay.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "daemon/analysis/judge/differences.hpp"
@@ -31,16 +29,15 @@ Level total_rate_level(const Column& column, const RunResult&) {
 }
 
 Level item_rate_level(const Column& column, const RunResult& run) {
-  // A run's last sample can be too short for a rate.
-  if (run.main_phase()->counts.empty() || column.sample.seconds < 0.5) return {};
+  if (run.main_phase()->counts.empty()) return {};
   double sum = 0;
   for (const auto& item : column.sample.items) sum += item.second;
-  return Level::steady(sum / column.sample.seconds, column.sample.seconds);
+  return item_rate(column, sum);
 }
 
 Level gpu_clock_level(const Column& column, const RunResult&) {
-  if (column.counted_hertz) return column.counted_hertz;
-  return column.sample.counted_gpu_hertz ? column.sample.counted_gpu_hertz : column.sample.gpu_hertz;
+  const Level counted = counted_clock(column);
+  return counted ? counted : column.sample.gpu_hertz;
 }
 
 template <Level Sample::*Member>
@@ -49,24 +46,21 @@ Level sampled_level(const Column& column, const RunResult&) {
 }
 
 struct Overlay {
-  const char* id;
-  const char* title;  // "{}" stands for the SI prefix that suits the values.
-  double unit;        // 0 for that prefix.
-  bool from_zero;
+  Panel panel;
   Level (*level_of)(const Column&, const RunResult&);
 };
 
-constexpr Overlay kOverlays[] = {
-    {"rise", "Hottest zone over ambient, °C", 1, false, rise_level},
-    {"temperature", "Hottest zone, °C", 1, false, [](auto& column, auto&) { return hottest_level(column); }},
-    {"power", "Module power, W", 1, true, sampled_level<&Sample::module_watts>},
-    {"throughput", "Throughput of all loads, {}OP/s", 0, true, total_rate_level},
-    {"items", "Items a second", 1, true, item_rate_level},
-    {"clock", "GPU clock, counted where it can be, MHz", 1e6, true, gpu_clock_level},
-    {"fan", kFanChart.title, 1, true, sampled_level<&Sample::fan_rpm>},
-    {"voltage", "Input voltage, V", 1, false, sampled_level<&Sample::input_volts>},
-    {"current", kCurrentChart.title, 1, true, sampled_level<&Sample::input_amperes>},
-};
+std::vector<Overlay> overlays() {
+  return {{{"rise", "Hottest zone over ambient, °C", 1, false}, rise_level},
+          {{"temperature", "Hottest zone, °C", 1, false}, [](auto& column, auto&) { return hottest_level(column); }},
+          {{"power", "Module power, W"}, sampled_level<&Sample::module_watts>},
+          {{.id = "throughput", .title = "Throughput of all loads", .prefixed_unit = "OP/s"}, total_rate_level},
+          {{"items", "Items a second"}, item_rate_level},
+          {{"clock", "GPU clock, counted where it can be, MHz", 1e6}, gpu_clock_level},
+          {{"fan", kFanChart.title}, sampled_level<&Sample::fan_rpm>},
+          {{"voltage", "Input voltage, V", 1, false}, sampled_level<&Sample::input_volts>},
+          {{"current", kCurrentChart.title}, sampled_level<&Sample::input_amperes>}};
+}
 
 class OverlaidCharts {
  public:
@@ -83,11 +77,8 @@ class OverlaidCharts {
 
   Html all() const {
     if (spans_.empty()) return element("p class='note'", "The runs have no samples of a phase that both have.");
-    Chart strip({time_.low, time_.high}, {});
-    for (const PhaseSpan& span : marked_spans())
-      strip.span(span.begin_seconds, span.end_seconds, timelines_[0]->run().phases[span.phase].name);
-    Html charts = strip.figure("phase-strip", "");
-    for (const Overlay& overlay : kOverlays) charts += draw(overlay);
+    Html charts = strip_of(spans_, timelines_[0]->run(), time_);
+    for (const Overlay& overlay : overlays()) charts += draw(overlay);
     return charts + element("p class='note'",
                             "Each phase begins at the same place for both runs, with its set-up, and is as wide as the "
                             "longer of the two. A line ends where its run's phase did. Its band reaches the lowest and "
@@ -111,33 +102,14 @@ class OverlaidCharts {
     return at;
   }
 
-  std::vector<PhaseSpan> marked_spans() const {
-    return spans_.size() <= kMostMarkedPhases ? spans_ : std::vector<PhaseSpan>{};
-  }
-
   Html draw(const Overlay& overlay) const {
-    std::array<Trace, 2> traces;
-    Level range;
-    for (std::size_t side = 0; side < traces.size(); ++side) {
-      Trace& trace = traces.at(side) = {names_.at(side), series_colour(side)};
-      for (const Column& column : columns_.at(side))
-        trace.whole.merge(trace.levels.emplace_back(overlay.level_of(column, timelines_.at(side)->run())));
-      range.merge(trace.whole);
+    Panel panel = overlay.panel;
+    panel.names_missing_lines = true;
+    for (std::size_t side = 0; side < names_.size(); ++side) {
+      const auto level_of = [&](const Column& column) { return overlay.level_of(column, timelines_.at(side)->run()); };
+      panel.lines.push_back(trace_of(columns_.at(side), names_.at(side), series_colour(side), level_of));
     }
-    if (!range) return {};
-    const Prefix prefix = prefix_for(range.max);
-    const double unit = overlay.unit > 0 ? overlay.unit : prefix.unit;
-    Chart chart(time_, value_axis(overlay.from_zero ? std::min(range.min, 0.0) : range.min, range.max, unit));
-    for (std::size_t side = 0; side < traces.size(); ++side) {
-      const Trace& trace = traces.at(side);
-      chart.draw(trace.colour + " band", strokes_of(columns_.at(side), trace.levels, true));
-      chart.draw(trace.colour + " line", strokes_of(columns_.at(side), trace.levels, false));
-      chart.key(trace.colour + " line", trace.label, trace.whole ? extremes_of(trace.whole, unit) : "no data");
-    }
-    for (const PhaseSpan& span : marked_spans()) {
-      if (span.begin_seconds > 0) chart.boundary(span.begin_seconds);
-    }
-    return chart.figure(overlay.id, fmt::format(fmt::runtime(overlay.title), prefix.symbol));
+    return draw_panel(std::move(panel), time_, spans_);
   }
 
   std::array<const Timeline*, 2> timelines_;

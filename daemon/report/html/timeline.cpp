@@ -1,5 +1,7 @@
 #include "daemon/report/html/timeline.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
 
@@ -10,13 +12,7 @@
 namespace jetwatt::report {
 namespace {
 
-// A counter may also step between two samples.
-double counter_rise(Level& last, const Level& now) {
-  if (!now) return 0;
-  const double rise = now.max - (last ? last.max : now.min);
-  last = now;
-  return std::max(rise, 0.0);
-}
+constexpr std::size_t kMostMarkedPhases = 60;
 
 Level level_named(const LevelsByName& levels, const std::string& key) {
   const auto found = levels.find(key);
@@ -47,10 +43,56 @@ Level rail_less(const Sample& sample, const std::string& rail, const std::vector
   return {whole.seconds, rest, rest, rest};
 }
 
+// Follows the means along each stretch of known columns, or else outlines the space between minima and maxima.
+Strokes strokes_of(const Trace& trace, bool outline) {
+  const auto& columns = *trace.columns;
+  const auto& levels = trace.levels;
+  Strokes strokes;
+  for (std::size_t first = 0, end = 1; first < columns.size(); first = end++) {
+    if (!levels[first]) continue;
+    while (end < columns.size() && levels[end] && !columns[end].after_gap) ++end;
+    const auto along = [&](double Level::*member) {
+      std::vector<ChartPoint> points{{columns[first].begin_seconds, levels[first].*member}};
+      for (std::size_t i = first; i < end; ++i)
+        points.push_back({(columns[i].begin_seconds + columns[i].sample.end_seconds) / 2, levels[i].*member});
+      points.push_back({columns[end - 1].sample.end_seconds, levels[end - 1].*member});
+      return points;
+    };
+    auto& stroke = strokes.emplace_back(along(outline ? &Level::max : &Level::mean));
+    if (!outline) continue;
+    const auto bottom = along(&Level::min);
+    stroke.insert(stroke.end(), bottom.rbegin(), bottom.rend());
+  }
+  return strokes;
+}
+
+// "7.5 to 12.0", in multiples of `unit`.
+std::string extremes_of(const Level& level, double unit) {
+  if (!level) return "no data";
+  const std::string low = signed_figure(level.min, unit);
+  const std::string high = signed_figure(level.max, unit);
+  return low == high ? low : low + " to " + high;
+}
+
+// Makes each layer's minimum its floor and its maximum its ceiling. Returns the highest.
+double pile_up(Traces& layers) {
+  std::vector<double> tops(layers.front().levels.size());
+  for (auto& layer : layers) {
+    for (std::size_t i = 0; i < tops.size(); ++i) {
+      Level& level = layer.levels[i];
+      if (!level) continue;
+      level.min = tops[i];
+      level.max = tops[i] += level.mean;
+    }
+  }
+  return std::ranges::max(tops);
+}
+
 }  // namespace
 
-void Timeline::add(const Sample& sample) {
+void Timeline::add(Sample sample) {
   constexpr double kJitterSeconds = 0.05;
+  counts_.correct(sample);
   const double begin = sample.end_seconds - sample.seconds;
   const double width = std::max(run_.seconds, sample.end_seconds) / kColumns;
   // A gap much narrower than a column could not be seen.
@@ -61,8 +103,6 @@ void Timeline::add(const Sample& sample) {
 
   Column& column = columns_.back();
   column.sample.merge(sample);
-  column.over_current_events += counter_rise(over_current_events_, sample.over_current_events);
-  column.under_voltage_events += counter_rise(under_voltage_events_, sample.under_voltage_events);
   add_work(column, sample);
 
   if (phases_.empty() || phases_.back().phase != sample.phase) phases_.push_back({sample.phase, begin});
@@ -92,44 +132,28 @@ void Timeline::add_work(Column& column, const Sample& sample) const {
     column.counted_hertz.merge(Level::steady(counted->cycles / counted->cycle_seconds, counted->cycle_seconds));
 }
 
-Trace trace_of(const Timeline& timeline, std::string label, std::string colour,
+Level counted_clock(const Column& column) {
+  return column.counted_hertz ? column.counted_hertz : column.sample.counted_gpu_hertz;
+}
+
+Level item_rate(const Column& column, double items) {
+  constexpr double kLeastSeconds = 0.5;  // A run's last sample can be too short for a rate.
+  const double seconds = column.sample.seconds;
+  return seconds < kLeastSeconds ? Level{} : Level::steady(items / seconds, seconds);
+}
+
+Trace trace_of(const std::vector<Column>& columns, std::string label, std::string colour,
                const std::function<Level(const Column&)>& level_of) {
-  Trace trace{std::move(label), std::move(colour)};
-  for (const auto& column : timeline.columns()) trace.whole.merge(trace.levels.emplace_back(level_of(column)));
+  Trace trace{std::move(label), std::move(colour), &columns};
+  for (const auto& column : columns) trace.whole.merge(trace.levels.emplace_back(level_of(column)));
   return trace;
-}
-
-Strokes strokes_of(const std::vector<Column>& columns, const std::vector<Level>& levels, bool outline) {
-  Strokes strokes;
-  for (std::size_t first = 0, end = 1; first < columns.size(); first = end++) {
-    if (!levels[first]) continue;
-    while (end < columns.size() && levels[end] && !columns[end].after_gap) ++end;
-    const auto along = [&](double Level::*member) {
-      std::vector<ChartPoint> points{{columns[first].begin_seconds, levels[first].*member}};
-      for (std::size_t i = first; i < end; ++i)
-        points.push_back({(columns[i].begin_seconds + columns[i].sample.end_seconds) / 2, levels[i].*member});
-      points.push_back({columns[end - 1].sample.end_seconds, levels[end - 1].*member});
-      return points;
-    };
-    auto& stroke = strokes.emplace_back(along(outline ? &Level::max : &Level::mean));
-    if (!outline) continue;
-    const auto bottom = along(&Level::min);
-    stroke.insert(stroke.end(), bottom.rbegin(), bottom.rend());
-  }
-  return strokes;
-}
-
-std::string extremes_of(const Level& level, double unit) {
-  const std::string low = signed_figure(level.min, unit);
-  const std::string high = signed_figure(level.max, unit);
-  return low == high ? low : low + " to " + high;
 }
 
 std::vector<Trace> traces_by_name(const Timeline& timeline,
                                   const std::function<const LevelsByName&(const Column&)>& levels_of) {
   std::vector<Trace> traces;
   for (const auto& key : names_in(timeline, levels_of)) {
-    traces.push_back(trace_of(timeline, key, series_colour(traces.size()),
+    traces.push_back(trace_of(timeline.columns(), key, series_colour(traces.size()),
                               [&](const Column& column) { return level_named(levels_of(column), key); }));
   }
   return traces;
@@ -137,7 +161,8 @@ std::vector<Trace> traces_by_name(const Timeline& timeline,
 
 RailTraces rail_traces(const Timeline& timeline, const BoardSummary& board) {
   const auto rails = names_in(timeline, [](const Column& c) -> const LevelsByName& { return c.sample.rail_watts; });
-  auto unmetered = trace_of(timeline, "unmetered", "faint", [](const Column& c) { return c.sample.unmetered_watts; });
+  auto unmetered =
+      trace_of(timeline.columns(), "unmetered", "faint", [](const Column& c) { return c.sample.unmetered_watts; });
   const bool has_remainder = unmetered.whole && board.module_rails.size() == 1;
   std::set<std::string> inside(board.module_rails.begin(), board.module_rails.end());
   RailTraces traces;
@@ -146,7 +171,7 @@ RailTraces rail_traces(const Timeline& timeline, const BoardSummary& board) {
     const std::string& rail = line.rail;
     if (!inside.contains(rail) &&
         !(board.rail_parents.contains(rail) && inside.contains(board.rail_parents.at(rail)))) {
-      traces.outside.push_back(trace_of(timeline, rail, series_colour(colours++),
+      traces.outside.push_back(trace_of(timeline.columns(), rail, series_colour(colours++),
                                         [&](const Column& c) { return level_named(c.sample.rail_watts, rail); }));
       continue;
     }
@@ -156,11 +181,63 @@ RailTraces rail_traces(const Timeline& timeline, const BoardSummary& board) {
     for (const auto& other : rails) {
       if (board.rail_parents.contains(other) && board.rail_parents.at(other) == rail) children.push_back(other);
     }
-    traces.stacked.push_back(trace_of(timeline, children.empty() ? rail : "rest of " + rail, series_colour(colours++),
+    traces.stacked.push_back(trace_of(timeline.columns(), children.empty() ? rail : "rest of " + rail,
+                                      series_colour(colours++),
                                       [&](const Column& c) { return rail_less(c.sample, rail, children); }));
   }
   if (has_remainder) traces.stacked.push_back(std::move(unmetered));
   return traces;
+}
+
+Html draw_panel(Panel panel, const Axis& time, const std::vector<PhaseSpan>& phases) {
+  const auto unknown = [](const Trace& trace) { return !trace.whole; };
+  for (Traces* traces : {&panel.limits, &panel.stacked, &panel.shades}) std::erase_if(*traces, unknown);
+  if (std::ranges::all_of(panel.lines, unknown) && panel.stacked.empty()) return {};
+  if (!panel.names_missing_lines) std::erase_if(panel.lines, unknown);
+  Level range;
+  for (const Traces* traces : {&panel.lines, &panel.limits}) {
+    for (const auto& trace : *traces) range.merge(trace.whole);
+  }
+  if (!panel.stacked.empty()) range.max = std::max(range.max, pile_up(panel.stacked));
+  if (panel.prefixed_unit != nullptr) {
+    const Prefix prefix = prefix_for(range.max);
+    panel.unit = prefix.unit;
+    panel.title += fmt::format(", {}{}", prefix.symbol, panel.prefixed_unit);
+  }
+
+  Chart chart(time, value_axis(panel.from_zero ? std::min(range.min, 0.0) : range.min, range.max, panel.unit));
+  for (auto& trace : panel.shades) {
+    for (auto& level : trace.levels) level = {level.seconds, 0, chart.y().low, chart.y().high};
+    chart.draw(trace.colour + " shade", strokes_of(trace, true));
+  }
+  for (const auto& trace : panel.stacked) {
+    chart.draw(trace.colour + " area", strokes_of(trace, true));
+    chart.key(trace.colour, trace.label, "mean " + signed_figure(trace.whole.mean, panel.unit));
+  }
+  const auto draw_line = [&](const Trace& trace, const char* style) {
+    chart.draw(trace.colour + style, strokes_of(trace, false));
+    chart.key(trace.colour + style, trace.label, extremes_of(trace.whole, panel.unit));
+  };
+  for (const auto& trace : panel.lines) {
+    chart.draw(trace.colour + " band", strokes_of(trace, true));
+    draw_line(trace, " line");
+  }
+  for (const auto& trace : panel.limits) draw_line(trace, " dashed");
+  for (const auto& trace : panel.shades) chart.key(trace.colour + " shade", trace.label);
+  if (phases.size() <= kMostMarkedPhases) {
+    for (std::size_t i = 1; i < phases.size(); ++i) chart.boundary(phases[i].begin_seconds);
+  }
+  return chart.figure(panel.id, panel.title);
+}
+
+Html strip_of(const std::vector<PhaseSpan>& phases, const RunResult& run, const Axis& time) {
+  if (phases.size() > kMostMarkedPhases)
+    return element("p class='note'", fmt::format("The {} phases are too many to mark.", phases.size()));
+  Chart chart({time.low, time.high}, {});
+  for (const auto& span : phases) {
+    if (span.phase < run.phases.size()) chart.span(span.begin_seconds, span.end_seconds, run.phases[span.phase].name);
+  }
+  return chart.figure("phase-strip", "");
 }
 
 }  // namespace jetwatt::report

@@ -19,11 +19,11 @@ struct Column {
   std::map<std::string, Level> ops_per_second;  // By device and precision.
   std::map<std::string, Level> bytes_per_second;
   Level counted_hertz;
-  double over_current_events = 0;
-  double under_voltage_events = 0;
 };
 
-inline constexpr std::size_t kMostMarkedPhases = 60;
+// The GPU's clock as the load's own cycles show it, or else the hardware counters.
+Level counted_clock(const Column& column);
+Level item_rate(const Column& column, double items);
 
 struct PhaseSpan {
   std::size_t phase = 0;
@@ -39,7 +39,7 @@ class Timeline {
   // The run must outlive it.
   explicit Timeline(const RunResult& run) : run_(run) {}
 
-  void add(const Sample& sample);
+  void add(Sample sample);
 
   const RunResult& run() const { return run_; }
   const std::vector<Column>& columns() const { return columns_; }
@@ -53,8 +53,7 @@ class Timeline {
   std::vector<Column> columns_;
   std::vector<PhaseSpan> phases_;
   std::size_t samples_ = 0;
-  Level over_current_events_;
-  Level under_voltage_events_;
+  RisingCounts counts_;
 };
 
 // The quantities of a timeline, ready to draw.
@@ -62,17 +61,32 @@ class Timeline {
 struct Trace {
   std::string label;
   std::string colour;
+  const std::vector<Column>* columns = nullptr;
   std::vector<Level> levels;  // One for each column.
   Level whole;
 };
+using Traces = std::vector<Trace>;
 
-Trace trace_of(const Timeline& timeline, std::string label, std::string colour,
+Trace trace_of(const std::vector<Column>& columns, std::string label, std::string colour,
                const std::function<Level(const Column&)>& level_of);
 
-// Follows the means along each stretch of known columns, or else outlines the space between minima and maxima.
-Strokes strokes_of(const std::vector<Column>& columns, const std::vector<Level>& levels, bool outline);
-// "7.5 to 12.0", in multiples of `unit`.
-std::string extremes_of(const Level& level, double unit);
+// One chart against time. Traces that were never known are left out, and so is a panel without any.
+struct Panel {
+  std::string_view id;
+  std::string title;
+  double unit = 1;
+  bool from_zero = true;
+  Traces lines;
+  Traces limits;
+  Traces stacked;
+  Traces shades;
+  const char* prefixed_unit = nullptr;  // "OP/s": it follows the title, with the SI prefix that suits the values.
+  bool names_missing_lines = false;
+};
+
+Html draw_panel(Panel panel, const Axis& time, const std::vector<PhaseSpan>& phases);
+// The names of the run's phases, to stand above the panels.
+Html strip_of(const std::vector<PhaseSpan>& phases, const RunResult& run, const Axis& time);
 
 // One for each name that any column has.
 std::vector<Trace> traces_by_name(const Timeline& timeline,

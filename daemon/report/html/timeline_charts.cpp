@@ -8,41 +8,12 @@
 namespace jetwatt::report {
 namespace {
 
-using Traces = std::vector<Trace>;
-
-// One chart of the stack. Traces that were never known are left out, and so is a panel without any.
-struct Panel {
-  std::string_view id;
-  std::string title;
-  double unit = 1;
-  bool from_zero = true;
-  Traces lines;
-  Traces limits;
-  Traces stacked;
-  Traces shades;
-};
-
-// Makes each layer's minimum its floor and its maximum its ceiling. Returns the highest.
-double pile_up(Traces& layers, std::size_t columns) {
-  double highest = 0;
-  for (std::size_t i = 0; i < columns; ++i) {
-    double top = 0;
-    for (auto& layer : layers) {
-      Level& level = layer.levels[i];
-      if (!level) continue;
-      level.min = top;
-      level.max = top += level.mean;
-    }
-    highest = std::max(highest, top);
-  }
-  return highest;
-}
-
 class TimelineCharts {
  public:
   TimelineCharts(const RunResult& run, const Timeline& timeline)
       : run_(run),
         timeline_(timeline),
+        columns_(timeline.columns()),
         time_(is_recording() ? clock_axis(run.start_timestamp_seconds, run.seconds)
                              : time_axis(std::max(run.seconds, timeline.columns().back().sample.end_seconds))) {}
 
@@ -60,13 +31,11 @@ class TimelineCharts {
   bool is_recording() const { return run_.kind == RunKind::kRecording; }
 
   Trace member(const char* label, const std::string& colour, Level Sample::*level) const {
-    return trace_of(timeline_, label, colour, [&](const Column& c) { return c.sample.*level; });
+    return trace_of(columns_, label, colour, [&](const Column& c) { return c.sample.*level; });
   }
 
   Trace constant(const std::string& label, const char* colour, std::optional<double> value) const {
-    return trace_of(timeline_, label, colour, [&](const Column&) {
-      return value ? Level{1, *value, *value, *value} : Level{};
-    });
+    return trace_of(columns_, label, colour, [&](const Column&) { return Level::steady(value, 1); });
   }
 
   // Of several checks of a kind, that with the least margin.
@@ -80,16 +49,17 @@ class TimelineCharts {
   }
 
   // Alarm counts advance about every 2 s, and a cooling device toggles at its trip, so steady throttling has short
-  // gaps.
-  Trace shade(const char* label, const char* colour, bool (*applies)(const Column&)) const {
+  // gaps. A count is shaded where it rises, and a flag where it is set.
+  Trace shade(const char* label, const char* colour, Level Sample::*level, bool is_count) const {
     constexpr double kLongestGapSeconds = 5;
-    Trace trace =
-        trace_of(timeline_, label, colour, [&](const Column& c) { return applies(c) ? Level{.seconds = 1} : Level{}; });
-    const auto& columns = timeline_.columns();
+    Trace trace = trace_of(columns_, label, colour, [&](const Column& c) {
+      const bool applies = (is_count ? (c.sample.*level).rise() : (c.sample.*level).max) > 0;
+      return applies ? Level{.seconds = 1} : Level{};
+    });
     std::optional<std::size_t> last;
-    for (std::size_t i = 0; i < columns.size(); ++i) {
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
       if (!trace.levels[i]) continue;
-      if (last && columns[i].begin_seconds - columns[*last].sample.end_seconds <= kLongestGapSeconds) {
+      if (last && columns_[i].begin_seconds - columns_[*last].sample.end_seconds <= kLongestGapSeconds) {
         for (std::size_t between = *last + 1; between < i; ++between) trace.levels[between] = trace.levels[i];
       }
       last = i;
@@ -97,27 +67,19 @@ class TimelineCharts {
     return trace;
   }
 
-  Trace heat_shade() const {
-    return shade("thermal throttling", "bad", [](const Column& c) { return c.sample.thermally_throttled.max > 0; });
-  }
-
-  Trace sag_shade() const {
-    return shade("under-voltage events", "c3", [](const Column& c) { return c.under_voltage_events > 0; });
-  }
+  Trace heat_shade() const { return shade("thermal throttling", "bad", &Sample::thermally_throttled, false); }
+  Trace sag_shade() const { return shade("under-voltage events", "c3", &Sample::under_voltage_events, true); }
 
   Panel rate_panel(const char* id, const char* title, const char* unit, LevelsByName Column::*rates) const {
-    auto lines = traces_by_name(timeline_, [&](const Column& c) -> const LevelsByName& { return c.*rates; });
-    double fastest = 0;
-    for (const auto& line : lines) fastest = std::max(fastest, line.whole.max);
-    const Prefix prefix = prefix_for(fastest);
-    return {id, fmt::format("{}, {}{}", title, prefix.symbol, unit), prefix.unit, true, std::move(lines)};
+    const auto rates_of = [&](const Column& c) -> const LevelsByName& { return c.*rates; };
+    return {.id = id, .title = title, .lines = traces_by_name(timeline_, rates_of), .prefixed_unit = unit};
   }
 
   // The most frequent names. A column without a count had none.
   Panel items_panel() const {
     constexpr std::size_t kMostLines = 8;
     Items totals;
-    for (const Column& column : timeline_.columns()) {
+    for (const Column& column : columns_) {
       for (const auto& [item, count] : column.sample.items) totals[item] += count;
     }
     std::vector<std::pair<std::string, double>> items(totals.begin(), totals.end());
@@ -127,11 +89,9 @@ class TimelineCharts {
       panel.title += fmt::format(", the {} most frequent of {} names", kMostLines, items.size());
     items.resize(std::min(items.size(), kMostLines));
     for (const auto& entry : items) {
-      panel.lines.push_back(trace_of(timeline_, entry.first, series_colour(panel.lines.size()), [&](const Column& c) {
-        // A run's last sample can be too short for a rate.
-        if (c.sample.seconds < 0.5) return Level{};
+      panel.lines.push_back(trace_of(columns_, entry.first, series_colour(panel.lines.size()), [&](const Column& c) {
         const auto found = c.sample.items.find(entry.first);
-        return Level::steady(found == c.sample.items.end() ? 0 : found->second / c.sample.seconds, c.sample.seconds);
+        return item_rate(c, found == c.sample.items.end() ? 0 : found->second);
       }));
     }
     return panel;
@@ -152,18 +112,10 @@ class TimelineCharts {
     return {.id = "clock",
             .title = "GPU clock, MHz",
             .unit = 1e6,
-            .lines = {member("reported", "c1", &Sample::gpu_hertz), trace_of(timeline_, "counted", "c0",
-                                                                             [](const Column& c) {
-                                                                               return c.counted_hertz
-                                                                                          ? c.counted_hertz
-                                                                                          : c.sample.counted_gpu_hertz;
-                                                                             })},
+            .lines = {member("reported", "c1", &Sample::gpu_hertz), trace_of(columns_, "counted", "c0", counted_clock)},
             .limits = {member("cap", "faint", &Sample::gpu_cap_hertz)},
-            .shades = {heat_shade(),
-                       shade("over-current events", "warn", [](const Column& c) { return c.over_current_events > 0; }),
-                       sag_shade(), shade("at the power limit", "faint", [](const Column& c) {
-                         return c.sample.power_capped.max > 0;
-                       })}};
+            .shades = {heat_shade(), shade("over-current events", "warn", &Sample::over_current_events, true),
+                       sag_shade(), shade("at the power limit", "faint", &Sample::power_capped, false)}};
   }
 
   Panel temperature_panel() const {
@@ -182,9 +134,8 @@ class TimelineCharts {
   // The share of each column, without the extremes: those of a yes or no would fill the chart.
   Panel throttling_panel() const {
     const auto share = [&](const char* label, const char* colour, Level Sample::*flag) {
-      return trace_of(timeline_, label, colour, [&](const Column& c) {
-        const Level& level = c.sample.*flag;
-        return Level{level.seconds, level.mean, level.mean, level.mean};
+      return trace_of(columns_, label, colour, [&](const Column& c) {
+        return Level::steady((c.sample.*flag).known_mean(), (c.sample.*flag).seconds);
       });
     };
     return {.id = "throttling",
@@ -197,24 +148,24 @@ class TimelineCharts {
   // Counts advance about every 2 s, so a rate is over the columns of the last few seconds.
   Panel alarm_panel() const {
     constexpr double kLeastSeconds = 6;
-    const auto rate_of = [&](const char* label, const char* colour, Level Sample::*count, double Column::*events) {
-      const Column* oldest = timeline_.columns().data();
-      return trace_of(timeline_, label, colour, [&](const Column& c) {
+    const auto rate_of = [&](const char* label, const char* colour, Level Sample::*count) {
+      const Column* oldest = columns_.data();
+      return trace_of(columns_, label, colour, [&](const Column& c) {
         if (!(c.sample.*count)) return Level{};
-        double sum = c.*events;
+        double sum = (c.sample.*count).rise();
         double seconds = c.sample.seconds;
         for (const Column* at = &c; seconds < kLeastSeconds - 0.5 && at != oldest && !at->after_gap;) {
           --at;
-          sum += at->*events;
+          sum += (at->sample.*count).rise();
           seconds += at->sample.seconds;
         }
-        return Level{c.sample.seconds, sum / seconds, sum / seconds, sum / seconds};
+        return Level::steady(sum / seconds, c.sample.seconds);
       });
     };
     return {.id = "alarms",
             .title = "Alarm events a second",
-            .lines = {rate_of("over-current", "warn", &Sample::over_current_events, &Column::over_current_events),
-                      rate_of("under-voltage", "c3", &Sample::under_voltage_events, &Column::under_voltage_events)}};
+            .lines = {rate_of("over-current", "warn", &Sample::over_current_events),
+                      rate_of("under-voltage", "c3", &Sample::under_voltage_events)}};
   }
 
   Panel voltage_panel() const {
@@ -267,63 +218,17 @@ class TimelineCharts {
       return element("p class='note'",
                      fmt::format("From {} to {}.", local_timestamp(start), local_timestamp(start + run_.seconds)));
     }
-    const auto& spans = timeline_.phases();
-    if (spans.size() > kMostMarkedPhases)
-      return element("p class='note'", fmt::format("The {} phases are too many to mark.", spans.size()));
+    if (run_.phases.size() != 1 || !run_.phases.front().gpu) return strip_of(timeline_.phases(), run_, time_);
     Chart chart({time_.low, time_.high}, {});
-    if (run_.phases.size() == 1 && run_.phases.front().gpu) {
-      mark_working_part(chart, *run_.phases.front().gpu);
-      return chart.figure("phase-strip", "");
-    }
-    for (const auto& span : spans) {
-      if (span.phase < run_.phases.size())
-        chart.span(span.begin_seconds, span.end_seconds, run_.phases[span.phase].name);
-    }
+    mark_working_part(chart, *run_.phases.front().gpu);
     return chart.figure("phase-strip", "");
   }
 
-  Axis axis_of(Panel& panel) const {
-    Level range;
-    for (const Traces* traces : {&panel.lines, &panel.limits}) {
-      for (const auto& trace : *traces) range.merge(trace.whole);
-    }
-    const double top = pile_up(panel.stacked, timeline_.columns().size());
-    return value_axis(panel.from_zero ? 0 : range.min, panel.stacked.empty() ? range.max : std::max(range.max, top),
-                      panel.unit);
-  }
-
-  Html draw(Panel panel) const {
-    for (Traces* traces : {&panel.lines, &panel.limits, &panel.stacked, &panel.shades})
-      std::erase_if(*traces, [](const Trace& trace) { return !trace.whole; });
-    if (panel.lines.empty() && panel.stacked.empty()) return {};
-    const auto& columns = timeline_.columns();
-    Chart chart(time_, axis_of(panel));
-    for (auto& trace : panel.shades) {
-      for (auto& level : trace.levels) level = {level.seconds, 0, chart.y().low, chart.y().high};
-      chart.draw(trace.colour + " shade", strokes_of(columns, trace.levels, true));
-    }
-    for (const auto& trace : panel.stacked) {
-      chart.draw(trace.colour + " area", strokes_of(columns, trace.levels, true));
-      chart.key(trace.colour, trace.label, "mean " + signed_figure(trace.whole.mean, panel.unit));
-    }
-    for (const auto& trace : panel.lines) {
-      chart.draw(trace.colour + " band", strokes_of(columns, trace.levels, true));
-      chart.draw(trace.colour + " line", strokes_of(columns, trace.levels, false));
-      chart.key(trace.colour + " line", trace.label, extremes_of(trace.whole, panel.unit));
-    }
-    for (const auto& trace : panel.limits) {
-      chart.draw(trace.colour + " dashed", strokes_of(columns, trace.levels, false));
-      chart.key(trace.colour + " dashed", trace.label, extremes_of(trace.whole, panel.unit));
-    }
-    for (const auto& trace : panel.shades) chart.key(trace.colour + " shade", trace.label);
-    if (const auto& spans = timeline_.phases(); spans.size() <= kMostMarkedPhases) {
-      for (std::size_t i = 1; i < spans.size(); ++i) chart.boundary(spans[i].begin_seconds);
-    }
-    return chart.figure(panel.id, panel.title);
-  }
+  Html draw(Panel panel) const { return draw_panel(std::move(panel), time_, timeline_.phases()); }
 
   const RunResult& run_;
   const Timeline& timeline_;
+  const std::vector<Column>& columns_;
   Axis time_;
 };
 

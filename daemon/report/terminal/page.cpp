@@ -108,6 +108,14 @@ void Page::paragraph(const Cell& lead, const Cell& words) {
   text_ += paint({line, words.tone}) + '\n';
 }
 
+Page Page::pane(const std::string& title, std::string_view alignment, const std::vector<Row>& rows,
+                std::size_t indent) const {
+  Page page(terminal_);
+  if (!rows.empty() && !title.empty()) page.heading(title);
+  page.table(alignment, rows, indent);
+  return page;
+}
+
 void Page::side_by_side(const Page& left, const Page& right) {
   constexpr std::size_t kGutter = 3;
   auto lefts = page_lines(left.text_);

@@ -77,8 +77,9 @@ class Page final : public Printer {
   // Wraps at the terminal's width. Later lines start under the text, clear of `lead`.
   void paragraph(const Cell& lead, const Cell& words) override;
   void table(std::string_view alignment, const std::vector<Row>& rows, std::size_t indent) override;
-  // An empty page for the same terminal.
-  Page pane() const { return Page(terminal_); }
+  // A page for the same terminal with one table, under its title if it has one. Empty without rows.
+  Page pane(const std::string& title, std::string_view alignment, const std::vector<Row>& rows,
+            std::size_t indent = 2) const;
   // One under the other where the terminal is too narrow.
   void side_by_side(const Page& left, const Page& right);
 

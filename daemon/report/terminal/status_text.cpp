@@ -3,204 +3,68 @@
 #include <algorithm>
 
 #include "daemon/report/terminal/status_parts.hpp"
-#include "daemon/report/words.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt::report {
 namespace {
 
-void append_limit(Row& row, const Page& page, const LimitUse& use) {
-  row.push_back(limit_gauge(page, use.ratio()));
-  row.emplace_back(fmt::format("{} of {}", percent(use.ratio()), electrical(use.limit_amperes, "A")));
-}
-
-Row rail_row(const Page& page, const Board& board, const std::string& label, const sensors::Rail& rail) {
-  Row row{label, watts(rail.watts), electrical(rail.volts, "V"), electrical(rail.amperes, "A")};
-  for (const auto& limit : board.power->limits) {
-    if (const auto use = limit_use(board, limit); use && limit.rail == rail.name) {
-      append_limit(row, page, *use);
-      break;
-    }
-  }
-  return row;
-}
-
-// Each limit has a line under its rail, with the figure in the column of its unit.
-void append_rail_limit(std::vector<Row>& rows, const Page& page, const Board& board, const sensors::RailLimit& limit) {
-  if (limit.watts) {
-    auto& row = rows.emplace_back(Row{aside("  power limit"), watts(limit.watts), "", ""});
-    if (const auto ratio = power_limit_ratio(board, limit)) {
-      row.push_back(limit_gauge(page, *ratio));
-      row.emplace_back(fmt::format("{} of {}", percent(ratio), watts(limit.watts)));
-    }
-  }
-  if (limit.min_volts) rows.push_back({aside("  lower limit"), "", electrical(limit.min_volts, "V"), ""});
-  if (limit.max_volts) rows.push_back({aside("  upper limit"), "", electrical(limit.max_volts, "V"), ""});
-}
-
-std::vector<Row> rail_rows(const Page& page, const Board& board) {
-  const auto& power = *board.power;
+std::vector<Row> rail_rows(const Page& page, const BoardView& view) {
   std::vector<Row> rows;
-  for (const auto& line : rail_lines(board)) {
-    if (line.rail.empty()) {
-      rows.push_back({line.label, watts(power.unmetered_watts), aside(kUnmeteredFeeds)});
-      continue;
+  for (const auto& [power, volts, amperes, is_limit] : view.rails) {
+    Row& row = rows.emplace_back(
+        Row{is_limit && amperes.empty() ? aside(power.name) : power.name, power.value, volts, amperes});
+    if (power.ratio) {
+      row.insert(row.end(), {gauge(page, power), power.remark});
+    } else if (!power.remark.empty()) {
+      if (volts.empty() && amperes.empty()) row.erase(row.begin() + 2, row.end());
+      row.push_back(aside(power.remark));
     }
-    const auto& rail = *board.rail(line.rail);
-    auto& row = rows.emplace_back(rail_row(page, board, line.label, rail));
-    const auto& parts = power.module_rails;
-    if (row.size() == 4 && rail.parent.empty() && !parts.empty() &&
-        std::find(parts.begin(), parts.end(), rail.name) == parts.end())
-      row.push_back(aside("not added to the total"));
-    for (const auto& limit : power.rail_limits) {
-      if (limit.rail == rail.name) append_rail_limit(rows, page, board, limit);
-    }
-  }
-  for (const auto& limit : power.limits) {
-    const auto use = limit_use(board, limit);
-    if (!use || board.rail(limit.rail) != nullptr) continue;
-    append_limit(rows.emplace_back(Row{limit.rail, "", "", electrical(use->amperes, "A")}), page, *use);
   }
   return rows;
 }
 
-void add_power_section(Page& page, const Status& status) {
-  const Board& board = status.board;
-  if (!board.power) return;
-  page.gap();
-  page.table("lll", budget_rows(page, status), 0);
-  page.table("lrrrll", rail_rows(page, board));
-}
-
-Page temperature_pane(const Page& page, const Board& board) {
-  Page pane = page.pane();
-  if (board.zones.empty()) return pane;
+Page temperature_pane(const Page& page, const BoardView& view) {
   std::vector<Row> rows;
-  for (const auto& zone : board.zones) {
-    auto& row = rows.emplace_back(Row{zone.name, celsius(zone.celsius)});
-    if (!zone.throttle_celsius || *zone.throttle_celsius <= 0) continue;
-    row.push_back(gauge(page, zone.celsius / *zone.throttle_celsius, headroom_tone(zone)));
-    row.emplace_back(celsius(*zone.throttle_celsius - zone.celsius));
-  }
-  pane.heading("Temperature and headroom");
-  pane.table("lrlr", rows);
-  return pane;
+  for (const Figure& zone : view.zones) rows.push_back({zone.name, zone.value, gauge(page, zone), zone.remark});
+  return page.pane("Temperature and headroom", "lrlr", rows);
 }
 
-// Neighbouring cores with the same clock and cap share a line, as "cpu0-5".
-std::vector<sensors::ClockDomain> group_cores(const std::vector<sensors::ClockDomain>& clocks) {
-  std::vector<sensors::ClockDomain> groups;
-  std::string next_core;
-  for (const auto& clock : clocks) {
-    const bool core = clock.name.starts_with("cpu") && clock.name.size() > 3 && clock.name.size() < 8 &&
-                      clock.name.find_first_not_of("0123456789", 3) == std::string::npos;
-    if (core && clock.name == next_core && megahertz(clock.hertz) == megahertz(groups.back().hertz) &&
-        clock.max_hertz == groups.back().max_hertz) {
-      auto& label = groups.back().name;
-      label = label.substr(0, label.find('-')) + "-" + clock.name.substr(3);
-    } else {
-      groups.push_back(clock);
-    }
-    next_core = core ? fmt::format("cpu{}", std::stoi(clock.name.substr(3)) + 1) : "";
-  }
-  return groups;
-}
-
-void append_clocks(std::vector<Row>& rows, const Page& page, const Status& status) {
-  for (const auto& clock : group_cores(status.board.clocks)) {
-    if (clock.hertz && clock.name != "emc" && clocks_are_cut(status.throttling)) {
-      rows.push_back({clock.name, {"throttled", Tone::kBad}, "set to " + megahertz(clock.hertz)});
-    } else if (clock.hertz && clock.max_hertz && *clock.max_hertz > 0) {
-      rows.push_back({clock.name, gauge(page, *clock.hertz / *clock.max_hertz, Tone::kPlain),
-                      fmt::format("{:.0f} of {}", *clock.hertz / 1e6, megahertz(clock.max_hertz))});
-    } else if (clock.hertz || clock.max_hertz) {
-      rows.push_back({clock.name, "", clock.hertz ? megahertz(clock.hertz) : "cap " + megahertz(clock.max_hertz)});
+Page activity_pane(const Page& page, const BoardView& view) {
+  FigureList figures = view.clocks;
+  figures.push_back(view.gpu.load);
+  figures.insert(figures.end(), view.other_gpu_loads.begin(), view.other_gpu_loads.end());
+  figures.insert(figures.end(), {view.cpu.load, view.emc.load, view.memory, view.swap, view.gpu_memory, view.fan});
+  std::vector<Row> rows;
+  for (const Figure& figure : figures) {
+    if (figure.tone == Tone::kBad) {
+      rows.push_back({figure.name, {figure.value, figure.tone}, figure.remark});
+    } else if (!figure.value.empty()) {
+      rows.push_back({figure.name, gauge(page, figure), value_and_remark(figure)});
     }
   }
+  return page.pane("Clocks and load", "lll", rows);
 }
 
-void append_loads(std::vector<Row>& rows, const Page& page, const Board& board) {
-  const auto add = [&](const std::string& label, std::optional<double> ratio, const std::string& figure) {
-    if (ratio) rows.push_back({label, gauge(page, *ratio, Tone::kPlain), figure});
-  };
-  const auto activity = board.activity.value_or(sensors::Activity{});
-  if (board.gpus.empty()) add("gpu load", activity.gpu_ratio, percent(activity.gpu_ratio));
-  for (const auto& gpu : board.gpus) {
-    add(gpu.index == 0 ? "gpu load" : fmt::format("gpu{} load", gpu.index), gpu.load_ratio,
-        percent(gpu.load_ratio) + (gpu.power_capped == true ? ", power-capped" : ""));
-  }
-  add("cpu load", activity.cpu_ratio, percent(activity.cpu_ratio));
-  add("emc load", activity.emc_ratio, percent(activity.emc_ratio));
-  const auto add_use = [&](const char* label, std::optional<double> used, std::optional<double> total) {
-    if (used && total > 0) add(label, *used / *total, memory_use(*used, *total));
-  };
-  add_use("memory", board.memory_used_bytes(), activity.memory_total_bytes);
-  add_use("swap", activity.swap_used_bytes, activity.swap_total_bytes);
-  if (const auto bytes = board.gpu_memory_used_bytes()) rows.push_back({"gpu mem", "", memory_size(bytes)});
-  if (const auto& fan = board.fan)
-    rows.push_back({"fan", fan->pwm_ratio ? gauge(page, *fan->pwm_ratio, Tone::kPlain) : "", fan_words(*fan)});
-}
-
-Page activity_pane(const Page& page, const Status& status) {
+Page engine_pane(const Page& page, const BoardView& view) {
   std::vector<Row> rows;
-  append_clocks(rows, page, status);
-  append_loads(rows, page, status.board);
-  Page pane = page.pane();
-  if (rows.empty()) return pane;
-  pane.heading("Clocks and load");
-  pane.table("lll", rows);
-  return pane;
-}
-
-void add_state_section(Page& page, const Status& status) {
-  const Board& board = status.board;
-  const bool unthrottled = !status.throttling.empty() && std::ranges::all_of(status.throttling, [](const auto& entry) {
-    return entry.second.throttled() == false;
-  });
-  if (!board.overcurrent_events.empty())
-    page.paragraph({"  over-current events since boot  ", Tone::kFaint},
-                   alarm_counts(board) + (unthrottled ? "; not throttled" : ""));
-  page.side_by_side(temperature_pane(page, board), activity_pane(page, status));
-  if (!board.cores().empty()) page.gap();
-  page.table("ll", core_rows(page, board, {"Core load, %", Tone::kStrong}), 0);
-}
-
-Page engine_pane(const Page& page, const Board& board) {
-  Page pane = page.pane();
-  if (board.engines.empty()) return pane;
-  std::vector<Row> rows;
-  for (const auto& engine : board.engines) {
-    const bool loaded = engine.active && engine.load_ratio;
-    rows.push_back({engine.name, engine.active ? Cell("on", Tone::kGood) : Cell("off", Tone::kFaint),
-                    loaded ? percent(engine.load_ratio) : "", engine.hertz ? megahertz(engine.hertz) : "",
-                    engine.active_seconds ? time_awake(*engine.active_seconds) : ""});
+  for (const auto& engine : view.engines) {
+    rows.push_back({engine.name, engine.active ? Cell("on", Tone::kGood) : Cell("off", Tone::kFaint), engine.load.value,
+                    engine.clock, engine.awake});
   }
-  pane.heading("Engines and time awake");
-  pane.table("llrrr", rows);
-  return pane;
+  return page.pane("Engines and time awake", "llrrr", rows);
 }
 
-Page process_pane(const Page& page, const Board& board) {
+Page process_pane(const Page& page, const BoardView& view) {
   constexpr std::size_t kMostShown = 10;
-  Page pane = page.pane();
-  if (!board.gpu_memory) return pane;
-  const auto& processes = board.gpu_memory->processes;
+  if (!view.gpu_processes) return page.pane("", "", {});
+  const FigureList& processes = *view.gpu_processes;
   std::vector<Row> rows;
-  for (const auto& process : std::span(processes).first(std::min(processes.size(), kMostShown)))
-    rows.push_back({std::to_string(process.pid), clip(process.name, 16), memory_size(process.bytes)});
+  for (const Figure& process : std::span(processes).first(std::min(processes.size(), kMostShown)))
+    rows.push_back({process.remark, clip(process.name, 16), process.value});
   if (processes.size() > kMostShown)
     rows.push_back({aside(fmt::format("and {} more in --json", processes.size() - kMostShown))});
   if (processes.empty()) rows.push_back({aside("none")});
-  pane.heading("GPU processes");
-  pane.table("rlr", rows);
-  return pane;
-}
-
-void add_history_section(Page& page, const Status& status) {
-  const History history = recent_history(page, status);
-  if (history.rows.empty()) return;
-  page.heading(history.title);
-  page.table("lll", history.rows);
+  return page.pane("GPU processes", "rlr", rows);
 }
 
 // Files that fail for one reason share a line.
@@ -227,16 +91,27 @@ void add_problems(Page& page, const Board& board) {
 
 }  // namespace
 
-std::string status_text(const Status& status, Terminal terminal) {
+std::string status_text(const BoardView& view, const RecentBoards& recent, Terminal terminal) {
   Page page(terminal);
-  const Board& board = status.board;
-  add_status_head(page, status);
-  for (const auto& warning : status.all_warnings()) add_warning(page, warning);
-  add_power_section(page, status);
-  add_state_section(page, status);
-  page.side_by_side(engine_pane(page, board), process_pane(page, board));
-  add_history_section(page, status);
-  add_problems(page, board);
+  add_status_head(page, view);
+  for (const auto& warning : view.warnings) add_warning(page, warning);
+  if (view.state.board.power) {
+    page.gap();
+    page.table("lll", budget_rows(page, view), 0);
+    page.table("lrrrll", rail_rows(page, view));
+  }
+  if (!view.alarms.empty()) {
+    page.paragraph({"  over-current events since boot  ", Tone::kFaint},
+                   view.alarms + (view.throttling.front().tone == Tone::kGood ? "; not throttled" : ""));
+  }
+  page.side_by_side(temperature_pane(page, view), activity_pane(page, view));
+  if (!view.cores.empty()) page.gap();
+  page.table("ll", core_rows(page, view, {"Core load, %", Tone::kStrong}), 0);
+  page.side_by_side(engine_pane(page, view), process_pane(page, view));
+  const History history = recent_history(page, recent);
+  if (!history.rows.empty()) page.heading(history.title);
+  page.table("lll", history.rows);
+  add_problems(page, view.state.board);
   return page.text();
 }
 

@@ -4,173 +4,105 @@
 
 #include <algorithm>
 
-#include "daemon/analysis/measure/board_summary.hpp"
 #include "daemon/report/words.hpp"
-#include "text/strings.hpp"
 
-namespace jetwatt::report {
+namespace jetwatt::page {
+
+using namespace report;
+
 namespace {
 
-// A figure, with a bar for its share of a limit if it has one.
-Html gauge_tile(const Html& title, const Html& value, const Html& remark, std::optional<double> ratio = std::nullopt,
-                Tone tone = Tone::kPlain) {
-  Html content = element("small", title) + element(fmt::format("b class='{}'", colour_of(tone)), value);
-  if (ratio) {
-    content += element("span class='meter'", element(fmt::format("i class='{}' style='width:{:.1f}%'",
-                                                                 tone == Tone::kPlain ? "c0" : colour_of(tone),
-                                                                 100 * std::clamp(*ratio, 0.0, 1.0))));
+// A figure, with a bar for its share of a limit if it has one. Only a figure that needs attention has a colour.
+Html tile(const Figure& figure) {
+  const bool plain = figure.tone == Tone::kPlain || (figure.tone == Tone::kGood && figure.ratio);
+  Html content =
+      element("small", figure.name) + element(fmt::format("b class='{}'", plain ? "ink" : colour_of(figure.tone)),
+                                              figure.value.empty() ? "-" : figure.value);
+  if (figure.ratio) {
+    content += element("span class='meter'",
+                       element(fmt::format("i class='{}' style='width:{:.1f}%'", plain ? "c0" : colour_of(figure.tone),
+                                           100 * std::clamp(*figure.ratio, 0.0, 1.0))));
   }
-  return element("div", content + element("small", remark));
+  return element("div", content + element("small", figure.remark));
 }
 
-Html power_tile(const LivePresent& present) {
-  const auto drawn = present.board.module_watts();
-  const auto budget = main_budget(present.board, present.user_budget_watts);
-  if (!budget || !budget->ratio) return gauge_tile("Power", watts(drawn), drawn ? "" : "cannot be read");
-  const double ratio = *budget->ratio;
-  const Tone tone = ratio > 1 ? Tone::kBad : ratio >= kNearLimitRatio ? Tone::kWarning : Tone::kPlain;
-  return gauge_tile("Power", watts(drawn), percent(ratio) + " of " + describe(*budget), ratio, tone);
+Html tiles(std::string_view id, const FigureList& figures) {
+  Html all;
+  for (const Figure& figure : figures) all += tile(figure);
+  return all.empty() ? all : element(fmt::format("div class='tiles' id='{}'", id), all);
 }
 
-Html hottest_tile(const Board& board) {
-  const auto* zone = board.hottest_zone();
-  if (zone == nullptr) return gauge_tile("Hottest zone", "-", "cannot be read");
-  const std::string title = "Hottest, " + zone->name;
-  const double limit = zone->throttle_celsius.value_or(0);
-  if (limit <= 0) return gauge_tile(title, celsius(zone->celsius), "");
-  const double headroom = limit - zone->celsius;
-  const Tone tone = headroom <= 0 ? Tone::kBad : headroom < kLittleHeadroomCelsius ? Tone::kWarning : Tone::kPlain;
-  return gauge_tile(title, celsius(zone->celsius), "throttles at " + celsius(limit), zone->celsius / limit, tone);
+FigureList head_figures(const BoardView& view) {
+  Figure clock = view.gpu.clock;
+  Figure load = view.gpu.load;
+  clock.name = "Reported GPU clock";
+  load.name = "GPU load";
+  if (load.remark.empty() && view.cpu.load.ratio) load.remark = "CPU load " + view.cpu.load.value;
+  FigureList figures{view.power.front(), view.hottest, clock, load};
+  figures.insert(figures.end(), view.throttling.begin(), view.throttling.end());
+  return figures;
 }
 
-Html gpu_tiles(const Board& board) {
-  const auto* clock = board.clock("gpu");
-  const auto hertz = clock != nullptr ? clock->hertz : std::nullopt;
-  const double cap = clock != nullptr ? clock->max_hertz.value_or(0) : 0;
-  const auto cpu = board.activity ? board.activity->cpu_ratio : std::nullopt;
-  return gauge_tile("Reported GPU clock", megahertz(hertz), cap > 0 ? "its cap is " + megahertz(cap) : "",
-                    hertz && cap > 0 ? std::optional(*hertz / cap) : std::nullopt) +
-         gauge_tile("GPU load", percent(board.gpu_load_ratio()), cpu ? "CPU load " + percent(cpu) : "",
-                    board.gpu_load_ratio());
-}
-
-// Of the processes only their number: anyone who reaches the port sees this page.
-Html memory_and_fan_tiles(const Board& board) {
-  Html tiles;
-  const auto activity = board.activity.value_or(sensors::Activity{});
-  const auto add_use = [&](const char* title, std::optional<double> used, std::optional<double> total) {
-    if (used && total > 0) tiles += gauge_tile(title, memory_use(*used, *total), "", *used / *total);
-  };
-  add_use("Memory", board.memory_used_bytes(), activity.memory_total_bytes);
-  add_use("Swap", activity.swap_used_bytes, activity.swap_total_bytes);
-  if (const auto bytes = board.gpu_memory_used_bytes()) {
-    const auto count = board.gpu_memory_processes();
-    tiles += gauge_tile("GPU memory", memory_size(bytes),
-                        count ? fmt::format("{} process{}", *count, *count == 1 ? "" : "es") : "");
+Html part_tiles(const BoardView& view) {
+  FigureList memory{view.memory, view.swap, view.gpu_memory, view.fan};
+  if (!view.fan.remark.empty()) memory.back().remark.insert(0, "profile ");
+  std::erase_if(memory, [](const Figure& figure) { return figure.value.empty(); });
+  FigureList engines;
+  for (const auto& engine : view.engines) {
+    const char* state = engine.active ? "on" : "off";
+    engines.push_back({engine.name + (engine.clock.empty() ? "" : ", " + engine.clock),
+                       engine.load.ratio ? engine.load.value : state,
+                       engine.awake.empty() ? "" : "awake: " + engine.awake, engine.load.ratio,
+                       engine.active ? Tone::kPlain : Tone::kFaint});
   }
-  if (const auto& fan = board.fan) {
-    tiles += gauge_tile("Fan", fan->rpm ? fmt::format("{:.0f} rpm", *fan->rpm) : percent(fan->pwm_ratio),
-                        fan->profile.empty() ? "" : "profile " + fan->profile, fan->pwm_ratio);
-  }
-  return tiles.empty() ? Html() : element("div class='tiles' id='memory-now'", tiles);
+  return tiles("memory-now", memory) + tiles("cores-now", view.cores) + tiles("engines-now", engines);
 }
 
-Html core_tiles(const Board& board) {
-  Html tiles;
-  for (const auto& core : board.cores()) {
-    tiles += gauge_tile(fmt::format("cpu{}", core.index), core.online ? percent(core.load_ratio) : "off", "",
-                        core.load_ratio, core.online ? Tone::kPlain : Tone::kFaint);
-  }
-  return tiles.empty() ? Html() : element("div class='tiles' id='cores-now'", tiles);
-}
-
-Html engine_tiles(const Board& board) {
-  Html tiles;
-  for (const auto& engine : board.engines) {
-    const auto load = engine.active ? engine.load_ratio : std::nullopt;
-    tiles += gauge_tile(engine.name + (engine.hertz ? ", " + megahertz(engine.hertz) : ""),
-                        load            ? percent(load)
-                        : engine.active ? "on"
-                                        : "off",
-                        engine.active_seconds ? "awake: " + time_awake(*engine.active_seconds) : "", load,
-                        engine.active ? Tone::kPlain : Tone::kFaint);
-  }
-  return tiles.empty() ? Html() : element("div class='tiles' id='engines-now'", tiles);
-}
-
-// "over_current" is "over-current".
-std::string hyphenated(std::string name) {
-  std::replace(name.begin(), name.end(), '_', '-');
-  return name;
-}
-
-Html throttling_tiles(const Throttling& throttling) {
-  Html tiles;
-  std::vector<std::string> others;
-  for (const auto& [cause, throttle] : throttling) {
-    const std::string alarms =
-        throttle.events_per_second > 0.0 ? fmt::format("{:.1f} events a second", *throttle.events_per_second) : "";
-    if (throttle.active) {
-      const std::string cost = throttle.lost_ratio
-                                   ? fmt::format("an estimated {} of the time lost", percent(throttle.lost_ratio))
-                                   : "its cost is unknown";
-      tiles += gauge_tile("Throttling", hyphenated(name(cause)),
-                          alarms.empty() ? cost : fmt::format("{}, {}", cost, alarms), std::nullopt, Tone::kBad);
-    } else if (throttle.undecided) {
-      tiles += gauge_tile("May be throttling", hyphenated(name(cause)),
-                          "its cost is unknown" + (alarms.empty() ? "" : ", " + alarms), std::nullopt, Tone::kWarning);
-    } else if (!alarms.empty()) {
-      others.push_back(hyphenated(name(cause)) + ": " + alarms);
-    }
-  }
-  if (!tiles.empty()) return tiles;
-  if (throttling.empty()) return gauge_tile("Throttling", "-", "unknown");
-  return gauge_tile("Throttling", "none seen", text::join(others, "; "), std::nullopt, Tone::kGood);
-}
-
-Html count_tiles(const std::map<std::string, CountResult>& counts) {
-  Html tiles;
+FigureList count_figures(const std::map<std::string, CountResult>& counts) {
+  FigureList figures;
   for (const auto& [item, counted] : counts) {
     std::string energy = counted.joules_each ? scaled(counted.joules_each, "J") + " each" : "";
     if (counted.joules_each_above_idle) energy += ", " + scaled(counted.joules_each_above_idle, "J") + " above idle";
-    tiles += gauge_tile(clip(item, 40), items_a_second(counted.per_second) + " a second", energy);
+    figures.push_back({clip(item, 40), items_a_second(counted.per_second) + " a second", energy});
   }
-  return tiles.empty() ? Html() : element("div class='tiles' id='counts'", tiles);
+  return figures;
 }
 
-Html plateau_tile(const std::optional<ThermalResult>& thermal) {
-  if (!thermal || !thermal->final_celsius) {
-    return gauge_tile("Projected plateau", "-",
-                      thermal ? thermal->refusal.value_or("") : "needs 30 s of measuring or more");
-  }
-  if (thermal->plateau) return gauge_tile("Plateau", celsius(thermal->final_celsius), "reached");
-  const auto& throttles = thermal->seconds_to_throttle;
-  return gauge_tile("Projected plateau", celsius(thermal->final_celsius),
-                    throttles ? "an estimate; throttles " + duration(*throttles) + " into the phase" : "an estimate",
-                    std::nullopt, throttles ? Tone::kWarning : Tone::kPlain);
+Figure plateau_figure(const std::optional<ThermalResult>& thermal) {
+  const char* name = "Projected plateau";
+  if (!thermal) return {name, "", "needs 30 s of measuring or more"};
+  if (!thermal->final_celsius) return {name, "", thermal->refusal.value_or("")};
+  const std::string value = celsius(thermal->final_celsius);
+  if (thermal->plateau) return {"Plateau", value, "reached"};
+  if (!thermal->seconds_to_throttle) return {name, value, "an estimate"};
+  return {name,
+          value,
+          "an estimate; throttles " + duration(*thermal->seconds_to_throttle) + " into the phase",
+          {},
+          Tone::kWarning};
 }
 
-Html active_run_html(const LiveRun& live) {
-  const bool timed = live.step.empty() && live.planned_seconds > 0;
-  const double done = timed ? live.measured_seconds / live.planned_seconds : 0;
-  Html tiles = gauge_tile(live.phase.empty()
-                              ? "Progress"
-                              : fmt::format("Phase {} of {}, {}", live.phase_number, live.phase_count, live.phase),
-                          timed ? percent(std::min(done, 1.0)) : live.step,
-                          timed ? duration(live.measured_seconds) + " of " + duration(live.planned_seconds) : "",
-                          timed ? std::optional(done) : std::nullopt);
-  if (const auto& recent = live.recent) {
-    for (const auto& load : recent->workloads) {
-      tiles += gauge_tile("Throughput, " + load.device.label(), speed(load),
-                          load.limiter ? "limiter: " + name(*load.limiter) : "");
-    }
-    if (recent->ops_per_joule && !recent->workloads.empty()) {
-      tiles += gauge_tile("Efficiency", efficiency(recent->ops_per_joule, recent->workloads.front()),
-                          "at " + watts(recent->module_power_watts.mean));
-    }
-    if (!recent->workloads.empty()) tiles += plateau_tile(recent->thermal);
+FigureList run_figures(const LiveRun& live) {
+  Figure progress{"Progress", live.step};
+  if (!live.phase.empty())
+    progress.name = fmt::format("Phase {} of {}, {}", live.phase_number, live.phase_count, live.phase);
+  if (live.step.empty() && live.planned_seconds > 0) {
+    const double done = std::min(live.measured_seconds / live.planned_seconds, 1.0);
+    progress = {progress.name, percent(done), duration(live.measured_seconds) + " of " + duration(live.planned_seconds),
+                done};
   }
-  return element("section id='active'", element("h2", "Running: " + live.plan) + element("div class='tiles'", tiles));
+  FigureList figures{progress};
+  if (!live.recent || live.recent->workloads.empty()) return figures;
+  const PhaseResult& recent = *live.recent;
+  for (const auto& load : recent.workloads)
+    figures.push_back(
+        {"Throughput, " + load.device.label(), speed(load), load.limiter ? "limiter: " + name(*load.limiter) : ""});
+  if (recent.ops_per_joule) {
+    figures.push_back({"Efficiency", efficiency(recent.ops_per_joule, recent.workloads.front()),
+                       "at " + watts(recent.module_power_watts.mean)});
+  }
+  figures.push_back(plateau_figure(recent.thermal));
+  return figures;
 }
 
 Html range_links(double range_seconds) {
@@ -236,40 +168,35 @@ Html run_list(const std::vector<RunResult>& runs) {
 }  // namespace
 
 Html present_html(const LivePresent& present) {
-  const Board& board = present.board;
-  const std::string described = describe(summarise(board));
-  Html page = board.simulated() ? element("p id='simulated'", kSimulatedNotice) : Html();
-  page += element("header", element("div", element("h1", "jetwatt") +
-                                               element("p", described.empty() ? "Unknown board" : described)) +
+  const BoardView& view = present.view;
+  Html page = view.state.board.simulated() ? element("p id='simulated'", kSimulatedNotice) : Html();
+  page += element("header", element("div", element("h1", "jetwatt") + element("p", view.title)) +
                                 element("p class='note' id='stamp'", local_timestamp(present.timestamp_seconds)));
-  page += element("div class='tiles'",
-                  power_tile(present) + hottest_tile(board) + gpu_tiles(board) + throttling_tiles(present.throttling));
-  page += count_tiles(present.counts);
-  std::vector<std::string> lines;
-  lines.reserve(present.warnings.size());
-  for (const auto& warning : present.warnings)
-    lines.push_back(warning.what + (warning.remedy.empty() ? "" : " → " + warning.remedy));
-  if (!lines.empty()) page += element("div class='callout bad' id='warnings'", bullets(lines));
-  if (present.run) page += active_run_html(*present.run);
-  if (const Html parts = memory_and_fan_tiles(board) + core_tiles(board) + engine_tiles(board); !parts.empty())
-    page += element("section id='parts'", element("h2", "Memory, cores and engines") + parts);
+  page += tiles("head", head_figures(view)) + tiles("counts", count_figures(present.counts));
+  Html warnings;
+  for (const Warning& warning : view.warnings) warnings += element("li", warning.with_remedy());
+  if (!warnings.empty()) page += element("div class='callout bad' id='warnings'", element("ul", warnings));
+  if (const auto& run = view.state.run)
+    page += titled_section("active", "Running: " + run->plan, tiles("progress", run_figures(*run)));
+  page += titled_section("parts", "Memory, cores and engines", part_tiles(view));
   return element("div id='present'", page);
 }
 
 Html past_html(const LivePast& past, double range_seconds) {
-  Html timelines = element("h2", "Timelines") + range_links(range_seconds);
+  Html timelines = range_links(range_seconds);
   if (!past.notes.empty()) timelines += element("div class='callout faint'", bullets(past.notes));
-  Html page = element("section id='timelines'", timelines + element("div class='charts'", past.charts));
-  if (past.events) page += element("section id='events'", element("h2", "Events") + event_list(*past.events));
-  if (past.runs) page += element("section id='runs'", element("h2", "Runs") + run_list(*past.runs));
+  Html page = titled_section("timelines", "Timelines", timelines + element("div class='charts'", past.charts));
+  if (past.events) page += titled_section("events", "Events", event_list(*past.events));
+  if (past.runs) page += titled_section("runs", "Runs", run_list(*past.runs));
   // A long range costs more to draw, and changes less.
   const double refresh_seconds = std::clamp(range_seconds / 360, 5.0, 300.0);
   return element(fmt::format("div id='past' data-refresh-seconds='{:.0f}'", refresh_seconds), page);
 }
 
 std::string live_page(const LivePresent& present, const Html& past) {
-  return document(present.board.simulated() ? "SIMULATED · jetwatt" : "jetwatt", element("script defer src='page.js'"),
+  return document(present.view.state.board.simulated() ? "SIMULATED · jetwatt" : "jetwatt",
+                  element("script defer src='page.js'"),
                   element("p id='silent' role='alert' hidden") + present_html(present) + past);
 }
 
-}  // namespace jetwatt::report
+}  // namespace jetwatt::page

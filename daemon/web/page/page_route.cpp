@@ -6,7 +6,7 @@
 #include "text/input_error.hpp"
 #include "text/strings.hpp"
 
-namespace jetwatt {
+namespace jetwatt::page {
 
 PageRoute parse_page_route(std::string_view target) {
   using Kind = PageRoute::Kind;
@@ -37,4 +37,4 @@ PageRoute parse_page_route(std::string_view target) {
   return route;
 }
 
-}  // namespace jetwatt
+}  // namespace jetwatt::page

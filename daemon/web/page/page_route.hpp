@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace jetwatt {
+namespace jetwatt::page {
 
 // What a request's target asks of the live page.
 struct PageRoute {
@@ -19,4 +19,4 @@ struct PageRoute {
 // "/", "/?range=6h", "/now", "/page.js" or "/runs/17". Throws InputError for a bad parameter of a known path.
 PageRoute parse_page_route(std::string_view target);
 
-}  // namespace jetwatt
+}  // namespace jetwatt::page

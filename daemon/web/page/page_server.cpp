@@ -11,11 +11,8 @@
 #include "text/input_error.hpp"
 #include "text/strings.hpp"
 
-namespace jetwatt {
+namespace jetwatt::page {
 namespace {
-
-using report::LivePast;
-using report::made_public;
 
 constexpr std::size_t kMostWaitingPages = 4;
 constexpr Seconds kLongestPageWait{10};
@@ -94,9 +91,11 @@ void PageServer::answer(std::string_view target, const HttpServer::Respond& resp
   }
   switch (route.kind) {
     case PageRoute::Kind::kPage:
+      refresh_stored_warnings();
       return answer_page(route.range_seconds, as_page);
     case PageRoute::Kind::kPresent:
-      return as_page({200, report::present_html(source_.present()).source(), kHtmlType});
+      refresh_stored_warnings();
+      return as_page({200, present_html(present()).source(), kHtmlType});
     case PageRoute::Kind::kScript:
       return as_page({200, report::asset("live_page"), "text/javascript; charset=utf-8"});
     case PageRoute::Kind::kReport:
@@ -107,21 +106,37 @@ void PageServer::answer(std::string_view target, const HttpServer::Respond& resp
   }
 }
 
+LivePresent PageServer::present() const {
+  report::BoardState state = source_.state();
+  state.other_warnings.insert(state.other_warnings.end(), stored_warnings_.begin(), stored_warnings_.end());
+  return {report::board_view(made_public(std::move(state))), source_.counts(), wall_clock_seconds()};
+}
+
+void PageServer::refresh_stored_warnings() {
+  if (reading_warnings_) return;
+  const auto keep = lifetime_.guard([this](std::vector<Warning> warnings) {
+    stored_warnings_ = std::move(warnings);
+    reading_warnings_ = false;
+  });
+  reading_warnings_ =
+      queue_.add([read = source_.stored_warnings, config = source_.config, run = source_.state().run,
+                  post = loop_.poster(), keep] { post([keep, warnings = read(config, run)] { keep(warnings); }); });
+}
+
 void PageServer::answer_page(double range_seconds, const HttpServer::Respond& respond) {
   const auto finish = [this, range_seconds, respond](const HttpReply& drawn) {
     const report::Html past =
         drawn.status == 200
             ? report::Html::markup(drawn.body)
-            : report::past_html({.notes = {"The past is missing: " + std::string(text::trim(drawn.body))}},
-                                range_seconds);
-    respond({drawn.status, report::live_page(source_.present(), past), kHtmlType});
+            : past_html({.notes = {"The past is missing: " + std::string(text::trim(drawn.body))}}, range_seconds);
+    respond({drawn.status, live_page(present(), past), kHtmlType});
   };
   auto request = source_.past(range_seconds);
   if (!request) return finish({503, "the daemon is still starting"});
   on_thread(
       kLongestPageWait,
       [request = std::move(*request)] {
-        return HttpReply{200, report::past_html(read_live_past(request), request.range_seconds).source()};
+        return HttpReply{200, past_html(read_live_past(request), request.range_seconds).source()};
       },
       finish);
 }
@@ -157,4 +172,4 @@ void PageServer::on_thread(Seconds limit, std::function<HttpReply()> draw, const
   });
 }
 
-}  // namespace jetwatt
+}  // namespace jetwatt::page

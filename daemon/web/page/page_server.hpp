@@ -8,7 +8,7 @@
 #include "daemon/web/http_server.hpp"
 #include "daemon/web/page/live_page.hpp"
 
-namespace jetwatt {
+namespace jetwatt::page {
 
 // What the thread needs of the daemon, as copies.
 struct PastRequest {
@@ -21,7 +21,10 @@ struct PastRequest {
 // What the pages need of the daemon.
 struct PageSource {
   const config::Config& config;
-  std::function<report::LivePresent()> present;
+  std::function<report::BoardState()> state;
+  std::function<std::map<std::string, CountResult>()> counts;
+  // Called on the thread, since it reads the disk.
+  std::vector<Warning> (*stored_warnings)(const config::Config&, const std::optional<LiveRun>&);
   std::function<std::optional<PastRequest>(double range_seconds)> past;  // Empty while the daemon starts.
 };
 
@@ -35,17 +38,22 @@ class PageServer {
  private:
   using Finish = std::function<void(HttpReply drawn)>;
 
+  LivePresent present() const;
+  // Starts to read them anew, unless that is under way. Until then, the last ones stand.
+  void refresh_stored_warnings();
   void answer_page(double range_seconds, const HttpServer::Respond& respond);
   // Calls `finish` once, from the loop: with what `draw` returned, or else with status 503 and the reason.
   void on_thread(Seconds limit, std::function<HttpReply()> draw, const Finish& finish);
 
   Loop& loop_;
   PageSource source_;
-  WorkQueue queue_;
+  WorkQueue queue_;  // Not the state folder's, where a long report would hold up the recorder's writes.
   std::map<std::uint64_t, Timer> deadlines_;  // Of the requests that wait, by their number.
   std::uint64_t requests_ = 0;
+  std::vector<Warning> stored_warnings_;
+  bool reading_warnings_ = false;
   Timer trim_;
   Lifetime lifetime_;
 };
 
-}  // namespace jetwatt
+}  // namespace jetwatt::page

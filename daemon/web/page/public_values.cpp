@@ -2,7 +2,7 @@
 
 #include "daemon/analysis/run_types.hpp"
 
-namespace jetwatt::report {
+namespace jetwatt::page {
 namespace {
 
 void make_name_public(std::string& phase_name, RunKind kind) {
@@ -34,10 +34,16 @@ RunResult made_public(RunResult run) {
   return run;
 }
 
-LiveRun made_public(LiveRun live) {
-  make_name_public(live.phase, live.kind);
-  if (live.recent) make_name_public(live.recent->name, live.kind);
-  return live;
+report::BoardState made_public(report::BoardState state) {
+  if (auto& live = state.run) {
+    make_name_public(live->phase, live->kind);
+    if (live->recent) make_name_public(live->recent->name, live->kind);
+  }
+  for (Warning& warning : state.other_warnings) warning.detail.clear();
+  if (auto& memory = state.board.gpu_memory) {
+    for (auto& process : memory->processes) process.name.clear();
+  }
+  return state;
 }
 
-}  // namespace jetwatt::report
+}  // namespace jetwatt::page

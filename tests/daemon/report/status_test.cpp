@@ -10,6 +10,24 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
 
+// A state with the history that `--watch` would have.
+struct Status : BoardState {
+  RecentBoards recent;
+
+  void remember() {
+    recent.add(board);
+    earlier_alarm_events = recent.earlier_alarm_events();
+  }
+};
+
+std::string text_of(const Status& status) {
+  return status_text(board_view(status), status.recent, {});
+}
+
+std::string screen_of(const Status& status, Terminal terminal) {
+  return status_screen(board_view(status), status.recent, terminal);
+}
+
 Status calm_status() {
   Status status;
   status.board.power = {.rails = {{"VDD_IN", "", 5, 2, 10}, {"VDD_SOC", "VDD_IN", 5, 1, 5}},
@@ -24,7 +42,7 @@ Status calm_status() {
 
 std::vector<std::string> warning_kinds(const Status& status) {
   std::vector<std::string> kinds;
-  for (const auto& warning : status.all_warnings()) kinds.push_back(warning.kind);
+  for (const auto& warning : board_view(status).warnings) kinds.push_back(warning.kind);
   return kinds;
 }
 
@@ -36,7 +54,7 @@ TEST(StatusWarnings, EachFaultIsNamedAndACalmBoardHasNone) {
   status.board.power->rails[0] = {"VDD_IN", "", 4.7, 3.9, 18.3};
   status.board.mode = {.checked = true, .mismatches = {{"a", "apply"}, {"b", "apply"}}};
   status.user_budget_watts = 9;
-  status.extra_warnings = {{"extra", "what", "remedy"}};
+  status.other_warnings = {{"extra", "what", "remedy"}};
   EXPECT_THAT(warning_kinds(status), ElementsAre("fan_stalled", "little_headroom", "low_input_voltage",
                                                  "at_current_limit", "mode_not_applied", "over_budget", "extra"));
 }
@@ -53,7 +71,7 @@ TEST(StatusWarnings, OnlyARecentRiseOfAnAlarmWarns) {
   status.remember();
   status.board.overcurrent_events["oc3"] += 3;
   status.remember();
-  EXPECT_THAT(status_text(status, {}), HasSubstr("oc3 +3"));
+  EXPECT_THAT(text_of(status), HasSubstr("oc3 +3"));
   for (int i = 0; i < 10; ++i) status.remember();
   EXPECT_THAT(warning_kinds(status), IsEmpty());
 }
@@ -67,20 +85,20 @@ TEST(StatusWarnings, ASummedLimitNeedsAllItsRails) {
 TEST(StatusPage, ADiscreteGpuHasNoRemainder) {
   Status status;
   status.board.power = {.rails = {{.name = "GPU0", .watts = 350}}, .input_rail = "GPU0", .module_watts = 350};
-  EXPECT_THAT(status_text(status, {}), Not(HasSubstr("unmetered")));
-  EXPECT_THAT(status_text(calm_status(), {}), HasSubstr("unmetered"));
+  EXPECT_THAT(text_of(status), Not(HasSubstr("unmetered")));
+  EXPECT_THAT(text_of(calm_status()), HasSubstr("unmetered"));
 }
 
 TEST(StatusPage, OnlyEqualNeighbouringCoresShareALine) {
   Status status;
   status.board.clocks = {{"cpu0", 1e9}, {"cpu1", 1e9}, {"cpu2", 1e9}, {"cpu4", 1e9}, {"cpu5", 2e9}};
-  EXPECT_THAT(status_text(status, {}), HasSubstr("  cpu0-2  1000 MHz\n  cpu4    1000 MHz\n  cpu5    2000 MHz\n"));
+  EXPECT_THAT(text_of(status), HasSubstr("  cpu0-2  1000 MHz\n  cpu4    1000 MHz\n  cpu5    2000 MHz\n"));
 }
 
 TEST(StatusPage, NormalProblemsAreFolded) {
   Status status;
   status.board.sources = {{.problems = {{"cv0", "off", true}, {"cv1", "off", true}, {"emc", "root only"}}}};
-  EXPECT_THAT(status_text(status, {}), HasSubstr("Not read: emc: root only\n2 sensors are powered down"));
+  EXPECT_THAT(text_of(status), HasSubstr("Not read: emc: root only\n2 sensors are powered down"));
 }
 
 // As much as any Jetson shows: an AGX Xavier's rails, an AGX Orin's zones and engines, and Thor's cores and limits.
@@ -114,20 +132,20 @@ Status crowded_status() {
 TEST(StatusScreen, TheLargestBoardFits80By24WithItsHistoryItsRateAndAnyWarnings) {
   Status status = crowded_status();
   for (int warnings = 0; warnings < 6; ++warnings) {
-    const auto lines = fit(status_screen(status, {.columns = 80, .rows = 24}), 24);
+    const auto lines = fit(screen_of(status, {.columns = 80, .rows = 24}), 24);
     const std::string screen = text::join(lines, "\n");
     for (const auto& line : lines) EXPECT_LE(width(line), 80) << screen;
     for (const char* part : {"7.90 T", "hottest", "last 44 s", "tdiode 60.0", "ofa 100%@1600", "検出器", "oc3: 1417"})
       EXPECT_THAT(screen, HasSubstr(part));
     EXPECT_EQ(screen.find("Warning: ") != std::string::npos, warnings > 0) << screen;
-    status.extra_warnings.push_back({"kind", text::join(std::vector<std::string>(30, "wrong"), " "), "remedy"});
+    status.other_warnings.push_back({"kind", text::join(std::vector<std::string>(30, "wrong"), " "), "remedy"});
   }
 }
 
 TEST(StatusScreen, ATallWindowHasTheFullPageAndATinyOneStillDraws) {
   const Status status = crowded_status();
-  EXPECT_EQ(status_screen(status, {.rows = 70}), status_text(status, {}));
-  EXPECT_THAT(status_screen(status, {.columns = 1, .rows = 1}), HasSubstr("Power"));
+  EXPECT_EQ(screen_of(status, {.rows = 70}), text_of(status));
+  EXPECT_THAT(screen_of(status, {.columns = 1, .rows = 1}), HasSubstr("Power"));
 }
 
 TEST(StatusPage, AGapInHistoryStaysAGap) {

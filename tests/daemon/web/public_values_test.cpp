@@ -4,7 +4,7 @@
 
 #include "daemon/model/run_json.hpp"
 
-namespace jetwatt::report {
+namespace jetwatt::page {
 namespace {
 
 using ::testing::HasSubstr;
@@ -29,7 +29,7 @@ TEST(PublicValues, RunsLoseTheProgramTheFileAndEveryPrivateDetail) {
   }
   LiveRun live{.kind = RunKind::kExec, .plan = "exec", .phase = "secret"};
   live.recent.emplace().name = "secret";
-  EXPECT_THAT(live_json(made_public(live)), Not(HasSubstr("secret")));
+  EXPECT_THAT(live_json(made_public(report::BoardState{.run = live}).run.value_or(live)), Not(HasSubstr("secret")));
 }
 
 TEST(PublicValues, WordsWithoutTheirDataArePrivateAndStillReadWhole) {
@@ -48,4 +48,4 @@ TEST(PublicValues, APlansOwnNamesAndPublicTextStay) {
 }
 
 }  // namespace
-}  // namespace jetwatt::report
+}  // namespace jetwatt::page

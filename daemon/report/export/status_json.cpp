@@ -1,11 +1,5 @@
 #include "daemon/report/status.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <cmath>
-
-#include "daemon/analysis/diagnose/throttling.hpp"
 #include "daemon/analysis/measure/board_summary.hpp"
 #include "daemon/model/run_json.hpp"
 #include "text/json_fields.hpp"
@@ -17,12 +11,12 @@ Json text_or_null(const std::string& text) {
   return text.empty() ? Json() : Json(text);
 }
 
-Json power_json(const Status& status) {
-  const Board& board = status.board;
+Json power_json(const BoardState& state) {
+  const Board& board = state.board;
   const auto power = board.power.value_or(sensors::Power{});
   Json json{{"module_power_watts", power.module_watts}, {"unmetered_power_watts", power.unmetered_watts}};
   json["budgets"] = Json::array();
-  for (const auto& budget : budgets(board, status.user_budget_watts)) {
+  for (const auto& budget : budgets(board, state.user_budget_watts)) {
     json["budgets"].push_back({{"watts", budget.watts}, {"source", name(budget.source)}, {"ratio", budget.ratio}});
   }
   json["rails"] = Json::object();
@@ -43,7 +37,7 @@ Json power_json(const Status& status) {
   return json;
 }
 
-Json state_json(const Board& board) {
+Json heat_and_clocks_json(const Board& board) {
   Json json{{"zones", Json::object()}, {"clocks", Json::object()}};
   for (const auto& zone : board.zones) {
     json["zones"][zone.name] = {
@@ -114,68 +108,28 @@ Json sources_json(const Board& board) {
   return json;
 }
 
-void warn_of_throttling(std::vector<Warning>& all, const Throttling& throttling) {
-  for (const auto& [cause, throttle] : throttling) {
-    const double events = throttle.events_per_second.value_or(0);
-    if (!throttle.active && !(throttle.undecided && events > 0)) continue;
-    const LimiterType& type = type_of(cause);
-    std::string what = type.throttle != nullptr      ? type.throttle
-                       : cause == Limiter::kGovernor ? "the governor"
-                                                     : "the power limit";
-    if (events > 0) what += fmt::format(", at {:.1f} events a second,", events);
-    what += throttle.lost_ratio ? " costs " + describe_loss(throttle.lost_ratio, throttle.source)
-                                : " slows the board at an unknown cost";
-    const bool said = std::ranges::any_of(all, [&](const Warning& other) { return other.remedy == type.remedy; });
-    all.push_back({"throttled", what, said ? "" : type.remedy});
-  }
-}
-
 }  // namespace
 
-void Status::remember() {
-  constexpr std::size_t kMostMoments = 300;
-  Moment& moment = history.emplace_back();
-  moment.module_watts = board.module_watts();
-  if (const auto* zone = board.hottest_zone()) moment.hottest_celsius = zone->celsius;
-  if (board.activity) moment.gpu_ratio = board.activity->gpu_ratio;
-  if (!moment.gpu_ratio && !board.gpus.empty()) moment.gpu_ratio = board.gpus.front().load_ratio;
-  moment.overcurrent_events = board.overcurrent_events;
-  if (history.size() > kMostMoments) history.pop_front();
-}
-
-std::vector<Warning> Status::all_warnings() const {
-  // The alarms' counters advance in batches, so a look at the last refresh alone would flicker.
-  constexpr double kAlarmSeconds = 10;
-  std::map<std::string, double> earlier_events;
-  if (!history.empty()) {
-    const auto back = static_cast<std::size_t>(std::ceil(kAlarmSeconds / interval_seconds)) + 1;
-    earlier_events = history[history.size() - std::min(back, history.size())].overcurrent_events;
-  }
-  auto all = warnings(board, user_budget_watts, earlier_events);
-  warn_of_throttling(all, throttling);
-  all.insert(all.end(), extra_warnings.begin(), extra_warnings.end());
-  return all;
-}
-
-std::string status_json(const Status& status) {
-  const auto summary = summarise(status.board);
-  Json json{{"schema", 1}, {"simulated", status.board.simulated()}};
+std::string status_json(const BoardView& view) {
+  const BoardState& state = view.state;
+  const auto summary = summarise(state.board);
+  Json json{{"schema", 1}, {"simulated", state.board.simulated()}};
   json["board"] = {{"model", summary.model},
                    {"module", summary.module},
                    {"l4t", summary.l4t},
                    {"jetpack", summary.jetpack},
                    {"power_mode", summary.power_mode},
-                   {"power_mode_applied", status.board.mode_applied()},
+                   {"power_mode_applied", state.board.mode_applied()},
                    {"clocks_pinned", summary.clocks_pinned}};
-  json.update(power_json(status));
-  json.update(state_json(status.board));
-  json.update(activity_json(status.board));
-  json["throttling"] = parse_json(throttling_json(status.throttling));
+  json.update(power_json(state));
+  json.update(heat_and_clocks_json(state.board));
+  json.update(activity_json(state.board));
+  json["throttling"] = parse_json(throttling_json(state.throttling));
   json["warnings"] = Json::array();
-  for (const auto& warning : status.all_warnings())
-    json["warnings"].push_back({{"kind", warning.kind}, {"what", warning.what}, {"remedy", warning.remedy}});
-  json["run"] = status.run ? parse_json(live_json(*status.run)) : Json();
-  json["sources"] = sources_json(status.board);
+  for (const auto& warning : view.warnings)
+    json["warnings"].push_back({{"kind", warning.kind}, {"what", warning.words()}, {"remedy", warning.remedy}});
+  json["run"] = state.run ? parse_json(live_json(*state.run)) : Json();
+  json["sources"] = sources_json(state.board);
   return dump(json);
 }
 

@@ -1,0 +1,82 @@
+#pragma once
+
+// The board now, as `status`, its watch screen, its JSON and the live page show it. Every figure, word, tone and
+// warning is decided here, and they only lay it out.
+
+#include "daemon/analysis/diagnose/warnings.hpp"
+#include "daemon/model/result.hpp"
+#include "daemon/model/sample.hpp"
+#include "daemon/report/terminal/page.hpp"
+
+namespace jetwatt::report {
+
+// What is known of the board.
+struct BoardState {
+  Board board;
+  Sample latest;  // The same readings as a sample.
+  std::optional<double> user_budget_watts;
+  std::optional<LiveRun> run;
+  Throttling throttling;
+  std::map<std::string, double> earlier_alarm_events;  // Of a few seconds ago, if they were watched.
+  std::vector<Warning> other_warnings;                 // Those that the readings do not show.
+};
+
+// One reading in words.
+struct Figure {
+  std::string name;
+  std::string value;  // Empty if it cannot be read.
+  std::string remark;
+  std::optional<double> ratio;  // The share of its limit, for a bar.
+  Tone tone = Tone::kPlain;
+};
+using FigureList = std::vector<Figure>;
+
+// A line of the rails' tree: a rail, the unmetered remainder, or a limit that has a line of its own.
+struct RailFigure {
+  Figure power;
+  std::string volts;
+  std::string amperes;
+  bool is_limit = false;
+};
+
+struct EngineFigure {
+  std::string name;
+  bool active = false;
+  Figure load;
+  std::string clock;
+  std::string awake;
+};
+
+struct ProcessorFigures {
+  Figure load;
+  Figure clock;  // The range of all its clocks.
+};
+
+struct BoardView {
+  BoardState state;  // With the governor's cost, and the budget of the active run.
+  std::string title;
+  std::vector<Warning> warnings;  // Gravest first.
+  FigureList power;               // Against each budget, the main one first. Never empty.
+  std::vector<RailFigure> rails;
+  FigureList zones;  // Each remark is the headroom.
+  Figure hottest;
+  std::string least_headroom;
+  FigureList throttling;  // One for each cause that acts, or else one that says that none does.
+  std::string alarms;     // "oc1: 0, oc3: 1417", since boot.
+  ProcessorFigures gpu;
+  ProcessorFigures cpu;
+  ProcessorFigures emc;
+  FigureList clocks;  // Neighbouring cores with the same clock and cap share one, as "cpu0-5".
+  FigureList other_gpu_loads;
+  Figure memory;
+  Figure swap;
+  Figure gpu_memory;
+  Figure fan;  // Its remark is the profile.
+  FigureList cores;
+  std::vector<EngineFigure> engines;
+  std::optional<FigureList> gpu_processes;  // Each value is the memory, and each remark the process's id.
+};
+
+BoardView board_view(BoardState known);
+
+}  // namespace jetwatt::report

@@ -1,0 +1,31 @@
+#include "daemon/service/board_state.hpp"
+
+#include "daemon/analysis/run_types.hpp"
+#include "daemon/sampling/recording.hpp"
+#include "daemon/settings/saved_mode.hpp"
+#include "daemon/store/restart_block.hpp"
+
+namespace jetwatt {
+
+report::BoardState board_state(Board board, const config::Config& config, std::optional<LiveRun> run,
+                               Throttling throttling) {
+  Recording recording;
+  Recording::Subscription samples(recording, Instant());
+  recording.observe(Instant(), board);
+  return {std::move(board), samples.cut(Instant(Seconds(1))), config.run.budget_watts, std::move(run),
+          std::move(throttling)};
+}
+
+std::vector<Warning> stored_warnings(const config::Config& config, const std::optional<LiveRun>& run) {
+  std::vector<Warning> found;
+  const bool sweeping = run && type_of(run->kind).changes_settings;
+  if (!sweeping && has_saved_mode(config.root)) found.push_back(saved_mode_warning());
+  try {
+    if (const auto block = restart_block(config)) found.push_back(*block);
+  } catch (const std::exception&) {
+    // The board's status does not depend on the history, which this user may not be allowed to read.
+  }
+  return found;
+}
+
+}  // namespace jetwatt
