@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "daemon/analysis/diagnose/limiter.hpp"
-#include "daemon/analysis/diagnose/program_remedies.hpp"
+#include "daemon/analysis/diagnose/board_limits.hpp"
+#include "daemon/analysis/diagnose/rival.hpp"
 #include "daemon/analysis/measure/peak.hpp"
 
 namespace jetwatt {
@@ -160,6 +160,54 @@ std::vector<std::string> counter_evidence(const PhaseResult& phase, const Usage&
   return evidence;
 }
 
+// What the author of a program can do about its limiter.
+struct RemedyRow {
+  Limiter limiter;
+  const char* general;
+  const char* pytorch = nullptr;
+  const char* tensorrt = nullptr;
+  const char* onnx_runtime = nullptr;
+};
+
+constexpr RemedyRow kProgramRemedies[] = {
+    {kHost,
+     "the GPU waits for the CPU or for input. Unless a camera sets the pace, prepare the next input while the GPU "
+     "works",
+     "load with `DataLoader(num_workers=..., pin_memory=True)`, copy with `non_blocking=True`, and keep `.item()` and "
+     "`.cpu()` out of the loop",
+     "enqueue the next input before waiting for the last result, and resize and normalise on the GPU",
+     "keep inputs and outputs on the GPU with `io_binding()`, and look in the verbose log for nodes that run on the "
+     "CPU"},
+    {kSmallKernels,
+     "each launch has too little work for this GPU: use a larger batch, or launch the kernels together as a CUDA graph",
+     "use `torch.compile(model, mode=\"reduce-overhead\")`, or capture the step with `torch.cuda.graph`",
+     "build the engine for a larger batch, and launch it as a graph, as `trtexec --useCudaGraph` does",
+     "set `enable_cuda_graph` and use `io_binding()`, or put `TensorrtExecutionProvider` first, which fuses layers"},
+    {kCudaCores,
+     "the tensor cores are idle: run matrix products and convolutions in fp16, bf16 or int8, with sizes that are "
+     "multiples of 8",
+     "run under `torch.autocast(\"cuda\", dtype=torch.float16)`, with `channels_last` for convolutions. To keep fp32 "
+     "tensors, call `torch.set_float32_matmul_precision(\"high\")`",
+     "build with `trtexec --fp16` or `BuilderFlag.FP16`; a strongly typed network needs an fp16 model instead",
+     "convert the model to fp16, or put `TensorrtExecutionProvider` first with `trt_fp16_enable`. In the CUDA "
+     "provider, `cudnn_conv_algo_search` is `EXHAUSTIVE` by default and can settle on a convolution without tensor "
+     "cores: time `HEURISTIC` and `DEFAULT` too"},
+    {kMemory,
+     "the GPU waits for data: move fewer bytes with a narrower precision or fused layers, reuse the weights with a "
+     "larger batch, and use a power mode with the full memory clock",
+     "fuse element-wise steps with `torch.compile`, use `channels_last`, and quantise a language model's weights",
+     "build with `--fp16` or `--int8`, and for a larger batch",
+     "use an fp16 or quantised model with `ORT_ENABLE_ALL`, or put `TensorrtExecutionProvider` first, which fuses "
+     "layers"},
+    {kKernel,
+     "the kernels use the tensor cores only in part: find the slowest layers, and give them sizes that are multiples "
+     "of 8",
+     "set `torch.backends.cudnn.benchmark = True`, try `torch.compile`, and list the layers with `torch.profiler`",
+     "list the layers with `trtexec --dumpProfile`",
+     "list the layers with `enable_profiling`, and time each value of `cudnn_conv_algo_search`"},
+    {kUnknown, "double the batch: if each item then gets much cheaper, the GPU was waiting for memory"},
+};
+
 WorkloadResult& program_of(PhaseResult& phase) {
   if (phase.workloads.empty()) phase.workloads.emplace_back().details = ProgramDetails{};
   return phase.workloads.front();
@@ -168,13 +216,15 @@ WorkloadResult& program_of(PhaseResult& phase) {
 void name_program_limiter(PhaseResult& phase, Limiter limiter, std::vector<std::string> evidence) {
   WorkloadResult& workload = program_of(phase);
   phase.limiter = workload.limiter = limiter;
+  workload.diagnosis = Diagnosis{.evidence = std::move(evidence)};
+  auto& remedies = workload.details.emplace<ProgramDetails>().framework_remedies;
+  const RemedyRow* row = std::ranges::find(kProgramRemedies, limiter, &RemedyRow::limiter);
+  const bool listed = row != std::end(kProgramRemedies);
+  workload.diagnosis->remedy = listed ? row->general : remedy_for(limiter, phase.conditions);
+  if (listed && row->pytorch != nullptr)
+    remedies = {{"PyTorch", row->pytorch}, {"TensorRT", row->tensorrt}, {"ONNX Runtime", row->onnx_runtime}};
   for (const auto& limit : phase.board_limits) {
-    for (const auto& line : limit.evidence) evidence.push_back("in the whole run, " + line);
-  }
-  auto [remedy, by_framework] = program_remedies(limiter, phase.conditions);
-  workload.diagnosis = Diagnosis{.evidence = std::move(evidence), .remedy = std::move(remedy)};
-  workload.details = ProgramDetails{std::move(by_framework)};
-  for (const auto& limit : phase.board_limits) {
+    for (const auto& line : limit.evidence) workload.diagnosis->evidence.push_back("in the whole run, " + line);
     const double share =
         ratio_of(limit.lost_seconds.value_or(0), phase.gpu ? phase.gpu->working_seconds : phase.seconds);
     if (limit.remedy && share >= kLeastBoardLoss) workload.diagnosis->remedies[name(limit.cause)] = *limit.remedy;

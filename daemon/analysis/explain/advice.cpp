@@ -11,26 +11,16 @@
 namespace jetwatt {
 namespace {
 
-// The rate of the plain product, which ran before and after the changes.
-class PlainRate {
- public:
-  PlainRate(const PhaseResult& first, const PhaseResult& last) : first_(first), last_(last) {}
-
-  // Against the plain rate at the time of the change, since the board warms during the run. Empty if the gain is within
-  // the noise, which is at least the difference between the two plain runs.
-  std::optional<double> gain_of(const PhaseResult& change) const {
-    const double before = *first_.ops_per_second;
-    const double after = *last_.ops_per_second;
-    const double span = last_.start_seconds - first_.start_seconds;
-    const double share = span > 0 ? (change.start_seconds - first_.start_seconds) / span : 0;
-    const double gain = *change.ops_per_second / (before + share * (after - before));
-    return gain >= std::max({kLeastGain, before / after, after / before}) ? std::optional(gain) : std::nullopt;
-  }
-
- private:
-  const PhaseResult& first_;
-  const PhaseResult& last_;
-};
+// Against the rate of the plain product, which ran `first` and `last`, at the time of the change, since the board warms
+// during the run. Empty if the gain is within the noise, which is at least the difference between the two plain runs.
+std::optional<double> gain_of(const PhaseResult& change, const PhaseResult& first, const PhaseResult& last) {
+  const double before = *first.ops_per_second;
+  const double after = *last.ops_per_second;
+  const double span = last.start_seconds - first.start_seconds;
+  const double share = span > 0 ? (change.start_seconds - first.start_seconds) / span : 0;
+  const double gain = *change.ops_per_second / (before + share * (after - before));
+  return gain >= std::max({kLeastGain, before / after, after / before}) ? std::optional(gain) : std::nullopt;
+}
 
 std::string precision_action(workloads::Precision precision) {
   using enum workloads::Precision;
@@ -77,11 +67,10 @@ void advise_on_program(std::vector<Advice>& all, const RunResult& run) {
   const auto* first = find_experiment(run, experiment::kSubjectDefault);
   const auto* last = find_experiment(run, experiment::kDefaultAgain);
   if (first == nullptr || last == nullptr || first->doubts.load || last->doubts.load) return;
-  const PlainRate plain(*first, *last);
   std::optional<Advice> layout;
   for (const PhaseResult& change : std::span(first + 1, last)) {
     if (find_experiment(run, change.name) == nullptr || change.doubts.load) continue;
-    const auto gain = plain.gain_of(change);
+    const auto gain = gain_of(change, *first, *last);
     auto advice = action_of(change.workloads.front(), first->workloads.front());
     if (!gain || !advice) continue;
     advice->gain_ratio = *gain;

@@ -12,7 +12,7 @@ bool command_succeeded(const PhaseResult& phase) {
 }
 
 std::optional<std::string> item_of_every_mode(const std::vector<PhaseResult>& phases, const Items& declared) {
-  const auto first = std::find_if(phases.begin(), phases.end(), command_succeeded);
+  const auto first = std::ranges::find_if(phases, command_succeeded);
   if (first == phases.end()) return std::nullopt;
   std::optional<std::string> item;
   double most = 0;
@@ -84,8 +84,10 @@ std::optional<Note> warm_up_only_once(Plan& plan, const RunResult& run) {
 }
 
 void conclude_command_sweep(RunResult& run, const Plan& plan, const Board&) {
+  bool counted = false;
   for (auto& phase : run.phases) {
     if (!command_succeeded(phase)) phase.counts.clear();
+    if (!phase.counts.empty()) counted = true;
   }
   const auto curve = command_curve_of(run, plan.program.counts);
   run.curve = curve;
@@ -93,9 +95,7 @@ void conclude_command_sweep(RunResult& run, const Plan& plan, const Board&) {
     if (point.failed || energy_cost(point)) continue;
     run.checks.push_back({point.phase, Verdict::kInconclusive, "the module's power is unknown: see `jetwatt status`"});
   }
-  bool counted = false;
   for (const auto& phase : run.phases) {
-    counted = counted || (command_succeeded(phase) && !phase.counts.empty());
     if (phase.exit_status.value_or(0) == 0) continue;
     run.checks.push_back(
         {phase.name, Verdict::kFail, fmt::format("the command failed with exit status {}", *phase.exit_status)});

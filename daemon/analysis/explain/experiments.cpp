@@ -1,10 +1,10 @@
 #include "daemon/analysis/explain/experiments.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 
 namespace jetwatt {
-
 namespace {
 
 std::string experiment_title(std::string_view pattern, workloads::Precision subject) {

@@ -8,7 +8,6 @@
 #include "daemon/analysis/explain/advertised.hpp"
 #include "daemon/analysis/explain/advice.hpp"
 #include "daemon/analysis/explain/experiments.hpp"
-#include "daemon/analysis/explain/precision_finding.hpp"
 #include "daemon/analysis/measure/peak.hpp"
 #include "daemon/analysis/prefixed.hpp"
 #include "text/strings.hpp"
@@ -29,12 +28,12 @@ class Explainer {
     result_.claimed_ops_per_second = claimed;
     if (!explain_advertised(run_, subject_, result_) && claimed) place_claim(*claimed);
     if (twin_of(gemm_.precision)) result_.findings.push_back(precision_finding(run_));
-    weigh_data();
-    weigh_algorithm();
-    weigh_supply_of_data();
-    weigh_unmetered();
-    weigh_drift();
-    weigh_limits();
+    explain_data();
+    explain_algorithm();
+    explain_kernel_share();
+    explain_unmetered_power();
+    explain_drift();
+    explain_limits();
     return std::move(result_);
   }
 
@@ -69,7 +68,7 @@ class Explainer {
                        "warms up first, keeps the operands on the GPU, and synchronises only at the end."));
   }
 
-  void weigh_data() {
+  void explain_data() {
     const auto* zeros = phase(kSubjectZeros);
     const auto* random = phase(kSubject);
     if (zeros == nullptr || random == nullptr) return;
@@ -80,21 +79,18 @@ class Explainer {
     const std::string lead =
         fmt::format("On zeros the same kernel draws {:.1f} W instead of {:.1f} W and runs {}",
                     *zeros->module_power_watts.mean, *random->module_power_watts.mean, text::signed_percent(gain));
-    const auto throttled = [](const PhaseResult* each) {
-      return type_of(each->limiter.value_or(Limiter::kUnknown)).protects;
-    };
     if (gain < kLeastGain) {
-      if (throttled(random)) return find("data", "unknown", lead + ": less power did not lift the throttle.");
+      if (is_throttled(*random)) return find("data", "unknown", lead + ": less power did not lift the throttle.");
       return find("data", "not_power_limited", lead + ": power does not limit the real load.");
     }
     // At its limit a board may spend all that zeros save on a higher clock.
-    if (!throttled(random) || *zeros->module_power_watts.mean / gain >= *random->module_power_watts.mean)
+    if (!is_throttled(*random) || *zeros->module_power_watts.mean / gain >= *random->module_power_watts.mean)
       return find("data", "unknown", lead + ", but no limit on power was seen that explains it.");
     find("data", "power_limited", lead + ": power limits the real load.");
   }
 
   // The tuner may change the layout too, so the library's first choice in that layout tells the two apart.
-  void weigh_algorithm() {
+  void explain_algorithm() {
     const auto* usual = phase(kDefaultAgain) != nullptr ? phase(kDefaultAgain) : phase(kSubjectDefault);
     if (usual == nullptr) return;
     const double gain = rate() / *usual->ops_per_second;
@@ -120,13 +116,13 @@ class Explainer {
   }
 
   // Work per cycle is compared, so that a throttle does not pass for a slow memory.
-  void weigh_supply_of_data() {
+  void explain_kernel_share() {
     if (!gemm_.gap) return;
     const auto* cached = phase(kCache);
     if (cached != nullptr && cached->workloads.front().gap &&
         cached->workloads.front().product_bytes < gemm_.product_bytes) {
       const auto& small = cached->workloads.front();
-      const auto& shape = std::get<GemmDetails>(small.details).shape;
+      const auto& shape = small.gemm()->shape;
       const auto [m, n, k] = gemm_.gemm()->shape;
       const bool aligned = m % 16 == 0 && n % 16 == 0 && k % 16 == 0;
       const bool better = small.gap->kernel >= gemm_.gap->kernel * 1.1;
@@ -153,7 +149,7 @@ class Explainer {
                        : ": less than sound tensor cores give with the GPU to themselves."));
   }
 
-  void weigh_unmetered() {
+  void explain_unmetered_power() {
     const auto* copy = phase(kBandwidth);
     if (copy != nullptr && copy->workloads.front().bytes_per_second) {
       const double bytes = *copy->workloads.front().bytes_per_second;
@@ -188,7 +184,7 @@ class Explainer {
                             follows_memory ? "it follows the memory's load" : "that does not single out the memory"));
   }
 
-  void weigh_drift() {
+  void explain_drift() {
     const auto* first = phase(kSubject);
     const double drift = first != nullptr ? rate() / *first->ops_per_second - 1 : 0;
     if (std::abs(drift) < kLeastGain - 1) return;
@@ -199,11 +195,10 @@ class Explainer {
   }
 
   // Losses that no program can avoid, and settings whose gain has not been measured.
-  void weigh_limits() {
+  void explain_limits() {
     if (!gemm_.diagnosis || !gemm_.gap) return;
     const auto lost = [&](Limiter cause) {
-      const auto& remedies = gemm_.diagnosis->remedies;
-      return remedies.contains(name(cause)) || gemm_.limiter == cause;
+      return gemm_.diagnosis->remedies.contains(name(cause)) || gemm_.limiter == cause;
     };
     const auto advised = [&](const char* topic) {
       return std::ranges::any_of(result_.advice, [&](const Advice& advice) { return advice.topic == topic; });

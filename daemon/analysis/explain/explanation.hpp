@@ -8,4 +8,11 @@ namespace jetwatt {
 std::optional<Explanation> explain(const RunResult& run, std::optional<double> claimed_ops_per_second,
                                    const std::vector<SweptMode>& swept_modes = {});
 
+// Why fp16 and bf16 differ, as far as the controls show. The run's subject is one of the two.
+Finding precision_finding(const RunResult& run);
+
+inline bool is_throttled(const PhaseResult& phase) {
+  return type_of(phase.limiter.value_or(Limiter::kUnknown)).protects;
+}
+
 }  // namespace jetwatt

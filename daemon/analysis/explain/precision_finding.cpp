@@ -1,11 +1,10 @@
-#include "daemon/analysis/explain/precision_finding.hpp"
-
 #include <fmt/format.h>
 
 #include <cmath>
 #include <utility>
 
 #include "daemon/analysis/explain/experiments.hpp"
+#include "daemon/analysis/explain/explanation.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {
@@ -59,8 +58,7 @@ std::string in_words(const Contrast& contrast) {
 
 // Why power cannot be blamed for the slower one's lower clock. Null if it can.
 const char* doubt_of_power(const Contrast& real, const std::optional<Contrast>& zeros) {
-  if (!type_of(real.slower().limiter.value_or(Limiter::kUnknown)).protects)
-    return "no throttle was seen that explains it";
+  if (!is_throttled(real.slower())) return "no throttle was seen that explains it";
   if (!zeros) return "the control on zeros is missing";
   if (!real.has_watts() || !zeros->has_watts()) return "the power is unknown or in doubt";
   const auto watts = [](const PhaseResult& phase) { return *phase.module_power_watts.mean; };
