@@ -18,10 +18,10 @@ RunNames short_names(const RunResult& first, const RunResult& second) {
   constexpr std::size_t kWidest = 20;
   const auto number = [](const RunResult& run) { return run.id ? fmt::format("Run {}", *run.id) : run.plan; };
   const auto label = [&](const RunResult& run) { return run.label.value_or(number(run)); };
-  const auto host = [&](const RunResult& run) { return run.host.value_or(number(run)); };
-  std::vector<RunNames> choices{{number(first), number(second)}};
-  if (first.host && second.host) choices.insert(choices.begin(), {host(first), host(second)});
-  if (first.label || second.label) choices.insert(choices.begin(), {label(first), label(second)});
+  std::vector<RunNames> choices;
+  if (first.label || second.label) choices.push_back({label(first), label(second)});
+  if (first.host && second.host) choices.push_back({*first.host, *second.host});
+  choices.push_back({number(first), number(second)});
   for (RunNames& names : choices) {
     for (std::string& each : names) each = clip(text::printable(each), kWidest);
     if (names[0] != names[1]) return names;
@@ -30,33 +30,18 @@ RunNames short_names(const RunResult& first, const RunResult& second) {
 }
 
 Row compared_row(const ComparedPhase& phase, const ComparedFigure& figure) {
-  static const std::map<std::string, std::pair<const char*, const char*>> labels{
-      {"seconds", {"Measured for", "s"}},
-      {"ops_per_second", {"Rate", ""}},
-      {"ops_per_joule", {"Efficiency", ""}},
-      {"bytes_per_second", {"Bandwidth", "B/s"}},
-      {"module_power_watts", {"Module power", "W"}},
-      {"module_energy_joules", {"Energy", "J"}},
-      {"per_second", {"a second", ""}},
-      {"joules_each", {"energy each", "J"}},
-      {"joules_each_above_idle", {"above idle", "J"}},
-      {"counted_clock_hertz", {"Counted clock", "Hz"}},
-      {"lowest_input_volts", {"Lowest input", "V"}},
-      {"highest_celsius", {"Hottest zone", "°C"}},
-      {"throttled_seconds", {"Throttled", "s"}}};
-  const auto& label = labels.at(figure.name);
   const auto shown = [&](std::optional<double> value, workloads::Precision precision) {
     if (figure.name == "ops_per_second") return rate(value, precision);
     if (figure.name == "ops_per_joule") return efficiency(value, precision);
     if (figure.name == "per_second") return items_a_second(value);
     if (value && figure.name.ends_with("seconds")) return duration(*value);
-    return figure.name.ends_with("celsius") ? celsius(value) : scaled(value, label.second);
+    return figure.name.ends_with("celsius") ? celsius(value) : scaled(value, figure.unit);
   };
-  return {(figure.item ? *figure.item + ", " : "") + label.first, shown(figure.first, phase.first_precision),
+  return {(figure.item ? *figure.item + ", " : "") + figure.title, shown(figure.first, phase.first_precision),
           shown(figure.second, phase.second_precision), figure.ratio ? text::signed_percent(*figure.ratio) : ""};
 }
 
-void add_contender(Printer& page, const RunResult& run, const std::string& short_name) {
+void add_run_details(Printer& page, const RunResult& run, const std::string& short_name) {
   page.heading(fmt::format("{}: {}", short_name, short_name == run.label ? run.plan : title_of(run)));
   const std::string number = run.id ? fmt::format("Run {}, ", *run.id) : "";
   page.paragraph("  ", fmt::format("{}{}, {}", number, timestamp(run.start_timestamp_seconds), duration(run.seconds)));
@@ -165,9 +150,9 @@ Html printed_section(const char* id, const char* title, const Print& print) {
   return titled_section(id, title, printer.html());
 }
 
-Html contender_html(const RunResult& run, const std::string& short_name, std::size_t side) {
+Html run_details_html(const RunResult& run, const std::string& short_name, std::size_t side) {
   HtmlPrinter printer("");
-  add_contender(printer, run, short_name);
+  add_run_details(printer, run, short_name);
   return element(fmt::format("div class='contender {}'", series_colour(side)), printer.html());
 }
 
@@ -177,8 +162,8 @@ std::string comparison_text(const RunResult& first, const RunResult& second, Ter
   const ComparedRuns runs(first, second);
   Page page(terminal);
   if (runs.simulated()) page.paragraph({kSimulatedNotice, Tone::kWarning});
-  add_contender(page, first, runs.names()[0]);
-  add_contender(page, second, runs.names()[1]);
+  add_run_details(page, first, runs.names()[0]);
+  add_run_details(page, second, runs.names()[1]);
   runs.add_design(page);
   runs.add_conditions(page);
   runs.add_phase_tables(page, kMostPhases);
@@ -190,8 +175,8 @@ std::string comparison_html(const Timeline& first, const Timeline& second) {
   const RunNames& names = runs.names();
   const std::string title = fmt::format("{} against {}", names[0], names[1]);
   Html body = element("header", element("div", element("h1", title)));
-  body +=
-      element("div class='pair'", contender_html(first.run(), names[0], 0) + contender_html(second.run(), names[1], 1));
+  body += element("div class='pair'",
+                  run_details_html(first.run(), names[0], 0) + run_details_html(second.run(), names[1], 1));
   body += printed_section("design", ComparedRuns::kDesignTitle, [&](Printer& page) { runs.add_design(page); });
   body +=
       printed_section("conditions", ComparedRuns::kConditionsTitle, [&](Printer& page) { runs.add_conditions(page); });

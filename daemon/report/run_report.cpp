@@ -32,13 +32,10 @@ bool lists_phases(const RunResult& run) {
   return !type_of(run.kind).has_own_table;
 }
 
-// Its text is longer than a screen.
-bool is_long_plan(const RunResult& run) {
-  return run.kind == RunKind::kSoak && run.phases.size() > 1;
-}
-
-bool is_short(const RunResult& run) {
-  return !is_long_plan(run);
+// The text of a plan with several phases is longer than a screen.
+void add_ending(Printer& page, const RunResult& run) {
+  if (run.kind == RunKind::kSoak && run.phases.size() > 1) return add_closing_summary(page, run);
+  add_verdict(page, run);
 }
 
 Html printed_html(const RunResult& run, const Timeline&) {
@@ -54,7 +51,7 @@ struct Section {
   std::string_view title;  // In HTML. Without one, the content stands outside any section element.
   PrintSection* print;     // Headings, paragraphs and tables, which both printers can render.
   RunTest* in_text;        // The runs whose text has them. Null for none.
-  RunTest* in_html;        // Likewise.
+  RunTest* in_html;        // Likewise. A run that fails this test gets no drawing either.
   DrawSection* draw;       // What only HTML can show, such as a chart. It stands above what is printed.
 };
 
@@ -72,20 +69,19 @@ constexpr Section kSections[] = {
     {"experiments", "Experiments", add_experiments, is_explained, is_explained},
     {"findings", "Findings", add_findings, is_explained, every_run},
     {"advice", "Advice, with the measured gain of each change alone", add_advice, is_explained, every_run},
-    {"counts", "Items counted", add_counts, nullptr, every_run},
+    {"counts", "Items counted", add_counts, nullptr, lists_phases},
     {"program", "What limits the program", add_program, nullptr, every_run},
     {"timelines", "Timelines", nullptr, nullptr, nullptr, timeline_charts},
     {"phases", "Phases", add_phases, lists_phases, nullptr, phases_html},
-    {"command", "Command", add_command, every_run, every_run},
-    {"", "", add_counts, every_run},
+    {"command", "Command", add_command, lists_phases, lists_phases},
+    {"", "", add_counts, lists_phases},
     {"", "", add_program, every_run},
     {"qualification", "Qualification", add_qualification, every_run, nullptr, qualification_html},
     {"last-readings", "Before the run was cut off", add_last_readings, every_run, every_run},
     {"baseline", "Baseline", add_baseline, every_run, every_run},
     {"", "", add_checks, every_run},
     {"", "", add_notes, every_run},
-    {"", "", add_verdict, is_short},
-    {"", "", add_closing_summary, is_long_plan},
+    {"", "", add_ending, every_run},
     {"", "", add_forum_summary, is_explained},
     {"provenance", "Provenance", nullptr, nullptr, nullptr, provenance_html},
     {"", "", nullptr, nullptr, nullptr, printed_html},
@@ -93,7 +89,8 @@ constexpr Section kSections[] = {
 
 Html section_html(const Section& section, const RunResult& run, const Timeline& timeline) {
   HtmlPrinter printer(section.title);
-  if (section.in_html != nullptr && section.in_html(run)) section.print(printer, run);
+  if (section.in_html != nullptr && !section.in_html(run)) return {};
+  if (section.in_html != nullptr) section.print(printer, run);
   Html content = (section.draw != nullptr ? section.draw(run, timeline) : Html()) + printer.html();
   return section.title.empty() ? content : titled_section(section.id, section.title, content);
 }

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "daemon/analysis/judge/comparison.hpp"
 #include "daemon/analysis/judge/conclusion.hpp"
+#include "daemon/analysis/judge/differences.hpp"
 #include "daemon/analysis/prefixed.hpp"
 #include "text/strings.hpp"
 

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+
+#include "daemon/analysis/run_types.hpp"
 
 namespace jetwatt {
 namespace {
@@ -19,41 +22,45 @@ std::optional<double> bandwidth_of(const PhaseResult& phase) {
   return sum;
 }
 
-ComparedPhase compare_phases(const PhaseResult& first, const PhaseResult& second, bool same_test, bool whole_commands) {
-  ComparedPhase phase{first.name == second.name ? first.name : first.name + " / " + second.name};
-  if (!first.workloads.empty()) phase.first_precision = first.workloads.front().precision;
-  if (!second.workloads.empty()) phase.second_precision = second.workloads.front().precision;
-  const auto add = [&](const char* name, std::optional<double> a, std::optional<double> b, bool has_ratio = true) {
-    if (a || b) phase.figures.push_back({name, a, b, same_test && has_ratio ? second_over_first(a, b) : std::nullopt});
+ComparedPhase compare_phases(const PhaseResult& a, const PhaseResult& b, bool same_test, bool whole_commands) {
+  ComparedPhase phase{a.name == b.name ? a.name : a.name + " / " + b.name};
+  if (!a.workloads.empty()) phase.first_precision = a.workloads.front().precision;
+  if (!b.workloads.empty()) phase.second_precision = b.workloads.front().precision;
+  const auto add = [&](ComparedFigure figure, bool has_ratio = true) {
+    if (same_test && has_ratio) figure.ratio = second_over_first(figure.first, figure.second);
+    if (figure.first || figure.second) phase.figures.push_back(std::move(figure));
   };
-  const bool powered = !first.doubts.power && !second.doubts.power;
-  add("seconds", first.seconds, second.seconds, whole_commands);
-  if (whole_commands) add("module_energy_joules", first.module_energy_joules, second.module_energy_joules, powered);
-  add("ops_per_second", first.ops_per_second, second.ops_per_second);
-  add("ops_per_joule", first.ops_per_joule, second.ops_per_joule);
-  add("bytes_per_second", bandwidth_of(first), bandwidth_of(second));
-  add("module_power_watts", first.module_power_watts.mean, second.module_power_watts.mean, powered);
-  add("counted_clock_hertz", first.counted_clock_hertz, second.counted_clock_hertz);
-  add("lowest_input_volts", first.input_volts.min, second.input_volts.min);
-  add("highest_celsius", first.all_zones().max, second.all_zones().max, false);
-  add("throttled_seconds", first.throttled_seconds, second.throttled_seconds, false);
-  auto items = first.counts;
-  items.insert(second.counts.begin(), second.counts.end());
-  for (const auto& entry : items) {
-    const auto in = [&](const PhaseResult& each) {
-      return each.counts.contains(entry.first) ? each.counts.at(entry.first) : CountResult{};
-    };
-    const std::size_t begin = phase.figures.size();
-    add("per_second", in(first).per_second, in(second).per_second);
-    add("joules_each", in(first).joules_each, in(second).joules_each, powered);
-    add("joules_each_above_idle", in(first).joules_each_above_idle, in(second).joules_each_above_idle, powered);
-    for (std::size_t i = begin; i < phase.figures.size(); ++i) phase.figures[i].item = entry.first;
+  const bool powered = !a.doubts.power && !b.doubts.power;
+  add({"seconds", "Measured for", "s", a.seconds, b.seconds}, whole_commands);
+  if (whole_commands)
+    add({"module_energy_joules", "Energy", "J", a.module_energy_joules, b.module_energy_joules}, powered);
+  add({"ops_per_second", "Rate", "", a.ops_per_second, b.ops_per_second});
+  add({"ops_per_joule", "Efficiency", "", a.ops_per_joule, b.ops_per_joule});
+  add({"bytes_per_second", "Bandwidth", "B/s", bandwidth_of(a), bandwidth_of(b)});
+  add({"module_power_watts", "Module power", "W", a.module_power_watts.mean, b.module_power_watts.mean}, powered);
+  add({"counted_clock_hertz", "Counted clock", "Hz", a.counted_clock_hertz, b.counted_clock_hertz});
+  add({"lowest_input_volts", "Lowest input", "V", a.input_volts.min, b.input_volts.min});
+  add({"highest_celsius", "Hottest zone", "°C", a.all_zones().max, b.all_zones().max}, false);
+  add({"throttled_seconds", "Throttled", "s", a.throttled_seconds, b.throttled_seconds}, false);
+  std::map<std::string, std::pair<CountResult, CountResult>> items;
+  for (const auto& [item, counted] : a.counts) items[item].first = counted;
+  for (const auto& [item, counted] : b.counts) items[item].second = counted;
+  for (const auto& [item, both] : items) {
+    const auto& [x, y] = both;
+    add({"per_second", "a second", "", x.per_second, y.per_second, item});
+    add({"joules_each", "energy each", "J", x.joules_each, y.joules_each, item}, powered);
+    add({"joules_each_above_idle", "above idle", "J", x.joules_each_above_idle, y.joules_each_above_idle, item},
+        powered);
   }
   return phase;
 }
 
+bool is_one_command(const RunResult& run) {
+  return is_one_program(run) && type_of(run.kind).work == RunType::kCommand;
+}
+
 bool is_whole_command(const RunResult& run) {
-  return run.kind == RunKind::kExec && run.command && run.command->exit_status == 0 && run.command->completed != false;
+  return is_one_command(run) && run.command && run.command->exit_status == 0 && run.command->completed != false;
 }
 
 // Of the last phase that computed, which one that only moves data may follow.
@@ -95,11 +102,11 @@ BaselineResult against_baseline(const RunResult& baseline, const RunResult& run)
 }
 
 std::string baseline_key(const RunResult& run) {
-  return run.kind == RunKind::kExec && run.command ? run.plan + ": " + run.command->line : run.plan;
+  return is_one_command(run) && run.command ? run.plan + ": " + run.command->line : run.plan;
 }
 
 std::optional<std::string> unfit_for_baseline(const RunResult& run) {
-  if (run.kind == RunKind::kExec) {
+  if (is_one_command(run)) {
     if (is_whole_command(run)) return std::nullopt;
     return "its command failed, was stopped, or was not recorded in one stretch";
   }

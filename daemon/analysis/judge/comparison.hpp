@@ -8,10 +8,12 @@ namespace jetwatt {
 // One figure of two runs.
 struct ComparedFigure {
   std::string name;  // "ops_per_second"
+  const char* title;
+  const char* unit;  // Empty where it depends on the work.
   std::optional<double> first;
   std::optional<double> second;
-  std::optional<double> ratio;      // Second over first. Empty if the tests differ, and for a temperature.
   std::optional<std::string> item;  // "frame", for a figure of the user's items.
+  std::optional<double> ratio;      // Second over first. Empty if the tests differ, and for a temperature.
 };
 
 struct ComparedPhase {

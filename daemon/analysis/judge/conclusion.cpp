@@ -1,6 +1,5 @@
 #include "daemon/analysis/judge/conclusion.hpp"
 
-#include <fmt/core.h>
 #include <fmt/format.h>
 
 #include <map>
@@ -30,12 +29,7 @@ CheckResult check_plateau(const PhaseResult& phase) {
           phase.name};
 }
 
-struct Findings {
-  std::vector<Note> failures;
-  std::vector<Note> doubts;
-};
-
-void judge_work(const RunResult& run, Findings& findings) {
+void judge_work(const RunResult& run, std::vector<Note>& failures, std::vector<Note>& doubts) {
   bool worked = false;
   std::vector<Note> skipped;
   for (const auto& phase : run.phases) {
@@ -46,20 +40,19 @@ void judge_work(const RunResult& run, Findings& findings) {
     for (const auto& workload : phase.workloads) {
       worked = worked || workload.products_verified > 0;
       if (workload.products_wrong > 0) {
-        findings.failures.emplace_back("wrong_result",
-                                       fmt::format("{} gave wrong {} in phase \"{}\"", workload.device.label(),
-                                                   workload.iterations_name(), phase.name));
+        failures.emplace_back("wrong_result", fmt::format("{} gave wrong {} in phase \"{}\"", workload.device.label(),
+                                                          workload.iterations_name(), phase.name));
       } else if (workload.products_verified == 0) {
-        findings.doubts.emplace_back(
+        doubts.emplace_back(
             "no_work", fmt::format("{} finished no {} in phase \"{}\": make the phase longer or the size smaller",
                                    workload.device.label(),
                                    workload.load() != nullptr ? workload.load()->iteration : "iteration", phase.name));
       }
     }
   }
-  if (worked || !findings.doubts.empty()) return;
-  findings.doubts = skipped;
-  if (skipped.empty()) findings.doubts.emplace_back("no_work", "no verified work was done");
+  if (worked || !doubts.empty()) return;
+  doubts = skipped;
+  if (skipped.empty()) doubts.emplace_back("no_work", "no verified work was done");
 }
 
 }  // namespace
@@ -111,19 +104,19 @@ void conclude_run(RunResult& run, const Plan& plan, const Board& board) {
 
 void judge(RunResult& run) {
   if (run.verdict && run.verdict != Verdict::kInconclusive) return;
-  Findings findings{.doubts = std::move(run.reasons)};
+  std::vector<Note> failures;
+  std::vector<Note> doubts = std::move(run.reasons);
   // The work of the user's program cannot be verified.
-  if (!run.verdict && type_of(run.kind).work == RunType::kLoads) judge_work(run, findings);
+  if (!run.verdict && type_of(run.kind).work == RunType::kLoads) judge_work(run, failures, doubts);
   for (const auto& check : run.checks) {
     const Note reason = check.detail.after(check.name);
-    if (check.verdict == Verdict::kFail) findings.failures.push_back(reason);
-    if (check.verdict == Verdict::kInconclusive) findings.doubts.push_back(reason);
+    if (check.verdict == Verdict::kFail) failures.push_back(reason);
+    if (check.verdict == Verdict::kInconclusive) doubts.push_back(reason);
   }
-  run.verdict = !findings.failures.empty() ? Verdict::kFail
-                : !findings.doubts.empty() ? Verdict::kInconclusive
-                                           : Verdict::kPass;
-  run.reasons = std::move(findings.failures);
-  run.reasons.insert(run.reasons.end(), findings.doubts.begin(), findings.doubts.end());
+  run.verdict = doubts.empty() ? Verdict::kPass : Verdict::kInconclusive;
+  if (!failures.empty()) run.verdict = Verdict::kFail;
+  run.reasons = std::move(failures);
+  run.reasons.insert(run.reasons.end(), doubts.begin(), doubts.end());
 }
 
 int exit_status(std::optional<Verdict> verdict) {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
-#include <set>
 
 #include "text/strings.hpp"
 
@@ -46,10 +45,6 @@ std::string pace_in_words(const PhaseResult& phase) {
 
 std::string clocks_in_words(std::optional<bool> pinned) {
   return !pinned ? "unknown" : *pinned ? "pinned" : "not pinned";
-}
-
-std::string or_unknown(const std::optional<std::string>& words) {
-  return words.value_or("unknown");
 }
 
 // Returns whether they are the same.
@@ -97,14 +92,15 @@ void note_runs(Differences& found, const RunResult& first, const RunResult& seco
   test("source", [](auto& run) { return std::string(run.simulated ? "simulated" : "hardware"); });
   test("kind of run", [](auto& run) { return std::string(command_name(run.kind)); });
   if (first.command && second.command) test("command", [](auto& run) { return run.command->line; });
-  test("module", [](auto& run) { return run.board.module.value_or(or_unknown(run.board.model)); });
-  test("power mode", [](auto& run) { return or_unknown(run.board.power_mode); });
+  test("module", [](auto& run) { return run.board.module.value_or(run.board.model.value_or("unknown")); });
+  test("power mode", [](auto& run) { return run.board.power_mode.value_or("unknown"); });
   test("clocks", [](auto& run) { return clocks_in_words(run.board.clocks_pinned); });
 
-  other("host", [](auto& run) { return or_unknown(run.host); });
-  if (first.board.module == second.board.module) other("board", [](auto& run) { return or_unknown(run.board.model); });
+  other("host", [](auto& run) { return run.host.value_or("unknown"); });
+  if (first.board.module == second.board.module)
+    other("board", [](auto& run) { return run.board.model.value_or("unknown"); });
   other("plan", [](auto& run) { return run.plan; });
-  other("L4T", [](auto& run) { return or_unknown(run.board.l4t); });
+  other("L4T", [](auto& run) { return run.board.l4t.value_or("unknown"); });
   other("jetwatt", [](auto& run) { return run.version; });
   if (first.phases.empty() || second.phases.empty()) return;
   note_ambient(found, first.ambient_celsius(), second.ambient_celsius());
@@ -125,7 +121,7 @@ void note_phases(Differences& found, const PhaseResult& a, const PhaseResult& b,
     note_difference(found.others, "library", a, b,
                     [](auto& phase) { return hardware_in_words(phase, &Hardware::library); });
   }
-  test("power mode", [](auto& phase) { return or_unknown(phase.conditions.power_mode); });
+  test("power mode", [](auto& phase) { return phase.conditions.power_mode.value_or("unknown"); });
   test("clocks", [](auto& phase) { return clocks_in_words(phase.conditions.clocks_pinned); });
   test("window", [](auto& phase) { return std::string(phase.settled ? "settled" : "not settled"); });
   const bool same_hold = a.hold && b.hold &&
@@ -149,11 +145,11 @@ void note_phases(Differences& found, const PhaseResult& a, const PhaseResult& b,
 
 std::string names_outside(const RunResult& run, const std::vector<PhasePair>& pairs, std::size_t PhasePair::*side) {
   constexpr std::size_t kMostNames = 5;
-  std::set<std::size_t> matched;
-  for (const auto& pair : pairs) matched.insert(pair.*side);
+  std::vector<bool> matched(run.phases.size());
+  for (const auto& pair : pairs) matched[pair.*side] = true;
   Lines names;
   for (std::size_t i = 0; i < run.phases.size(); ++i) {
-    if (!matched.contains(i)) names.push_back('"' + run.phases[i].name + '"');
+    if (!matched[i]) names.push_back('"' + run.phases[i].name + '"');
   }
   const std::size_t count = names.size();
   names.resize(std::min(count, kMostNames));

@@ -23,7 +23,7 @@ std::vector<CommandPoint> mode_points(const RunResult& run) {
 Row mode_row(const PhaseResult& phase, const std::vector<CommandPoint>& curve) {
   constexpr std::size_t kNameColumns = 17;
   Row row{clip(phase.name, kNameColumns)};
-  const auto point = std::find_if(curve.begin(), curve.end(), [&](const auto& p) { return p.phase == phase.name; });
+  const auto point = std::ranges::find(curve, phase.name, &CommandPoint::phase);
   if (point == curve.end() || point->failed) {
     row.push_back(aside(phase.skipped          ? "skipped"
                         : point == curve.end() ? "not finished"
@@ -51,7 +51,7 @@ Row mode_row(const PhaseResult& phase, const std::vector<CommandPoint>& curve) {
 void add_best_mode(Printer& page, const char* title, const std::vector<CommandPoint>& curve, bool CommandPoint::*mark,
                    ModeCost* cost) {
   constexpr double kTieRatio = 1.02;
-  const auto best = std::find_if(curve.begin(), curve.end(), [&](const auto& point) { return point.*mark; });
+  const auto best = std::ranges::find_if(curve, mark);
   if (best == curve.end()) return;
   std::string line =
       best->item ? fmt::format("{}, with {} {}/s and {} each", best->phase, items_a_second(best->items_per_second),
@@ -119,7 +119,6 @@ void add_command_modes(Printer& page, const RunResult& run) {
 }
 
 Html command_mode_charts(const RunResult& run, const Timeline&) {
-  if (run.kind != RunKind::kCommandSweep) return {};
   const auto curve = mode_points(run);
   const Html charts = mode_chart(curve, time_cost, &CommandPoint::fastest, "Time", "s", "fastest") +
                       mode_chart(curve, energy_cost, &CommandPoint::best, "Energy", "J", "least energy");

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "daemon/analysis/run_types.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
 
@@ -10,7 +9,7 @@ namespace jetwatt::report {
 
 void add_counts(Printer& page, const RunResult& run) {
   for (const PhaseResult& phase : run.phases) {
-    if (phase.counts.empty() || type_of(run.kind).has_own_table) continue;
+    if (phase.counts.empty()) continue;
     page.heading("Items counted");
     std::vector<Row> rows{titles({"Name", "Count", "A second", "Energy each", "Above idle", "Over"})};
     std::optional<double> idle_watts;

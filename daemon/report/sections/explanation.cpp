@@ -15,20 +15,6 @@
 namespace jetwatt::report {
 namespace {
 
-void add_experiment_table(Printer& page, const RunResult& run) {
-  std::vector<Row> rows{titles({"", "rate", "clock", "kernel", "power", "limiter"})};
-  for (const auto& phase : run.phases) {
-    if (phase.skipped) rows.push_back({phase.name, aside("skipped: " + phase.skipped->words())});
-    if (phase.skipped || !phase.settled) continue;
-    const WorkloadResult load = phase.workloads.empty() ? WorkloadResult{} : phase.workloads.front();
-    rows.push_back({phase.name, speed(load), megahertz(load.counted_clock_hertz),
-                    load.gap ? percent(load.gap->kernel) : "-", watts(phase.module_power_watts.mean),
-                    load.limiter ? name(*load.limiter) : ""});
-  }
-  page.heading("Experiments");
-  page.table("lrrrrl", rows);
-}
-
 void add_watts_by_rail(Printer& page, const RunResult& run, const PhaseResult& subject) {
   if (subject.rails.size() < 2) return;
   std::vector<std::string> columns{""};
@@ -134,7 +120,17 @@ void add_gap(Printer& page, const RunResult& run) {
 }
 
 void add_experiments(Printer& page, const RunResult& run) {
-  add_experiment_table(page, run);
+  std::vector<Row> rows{titles({"", "rate", "clock", "kernel", "power", "limiter"})};
+  for (const auto& phase : run.phases) {
+    if (phase.skipped) rows.push_back({phase.name, aside("skipped: " + phase.skipped->words())});
+    if (phase.skipped || !phase.settled) continue;
+    const WorkloadResult load = phase.workloads.empty() ? WorkloadResult{} : phase.workloads.front();
+    rows.push_back({phase.name, speed(load), megahertz(load.counted_clock_hertz),
+                    load.gap ? percent(load.gap->kernel) : "-", watts(phase.module_power_watts.mean),
+                    load.limiter ? name(*load.limiter) : ""});
+  }
+  page.heading("Experiments");
+  page.table("lrrrrl", rows);
   add_watts_by_rail(page, run, *explained_phase(run));
 }
 
@@ -166,9 +162,8 @@ void add_forum_summary(Printer& page, const RunResult& run) {
   page.heading("To paste into a forum post");
   page.paragraph(fmt::format("jetwatt {}{}: {}, {}", run.version, run.simulated ? ", SIMULATED" : "",
                              describe(run.board), gemm.hardware ? gemm.hardware->library : ""));
-  page.paragraph(fmt::format("{} {}, {} data, verified: {}", name(gemm.precision),
-                             shape(std::get<GemmDetails>(gemm.details).shape), name(gemm.data),
-                             gemm.gap ? gap_line(gemm) : speed(gemm)));
+  page.paragraph(fmt::format("{} {}, {} data, verified: {}", name(gemm.precision), shape(gemm.gemm()->shape),
+                             name(gemm.data), gemm.gap ? gap_line(gemm) : speed(gemm)));
   std::string power =
       fmt::format("Limiter {}, counted clock {}, module {}", name(gemm.limiter.value_or(Limiter::kUnknown)),
                   megahertz(gemm.counted_clock_hertz), watts(subject->module_power_watts.mean));

@@ -2,10 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "daemon/analysis/diagnose/throttling.hpp"
-#include "daemon/analysis/run_types.hpp"
 #include "daemon/report/rail_tree.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
@@ -106,14 +103,13 @@ std::vector<Html> phase_cells(const PhaseResult& phase) {
     title += element("small", describe(load));
     rates += element("div", speed(load));
   }
-  const auto* zone = hottest_zone(phase);
   return {title,
           duration(phase.seconds) + (phase.settled ? Html() : element("small", "not settled")),
           rates.empty() ? "-" : rates,
           phase.workloads.empty() ? "-" : percent(phase.workloads.front().peak_ratio),
           watts(phase.module_power_watts.mean),
           phase.workloads.empty() ? "-" : efficiency(phase.ops_per_joule, phase.workloads.front()),
-          celsius(zone != nullptr ? zone->second.max : std::nullopt),
+          celsius(phase.all_zones().max),
           phase.limiter ? name(*phase.limiter) : "-"};
 }
 
@@ -148,7 +144,7 @@ Html phases_html(const RunResult& run, const Timeline&) {
 }
 
 void add_command(Printer& page, const RunResult& run) {
-  if (!run.command || run.phases.empty() || type_of(run.kind).has_own_table) return;
+  if (!run.command || run.phases.empty()) return;
   const CommandResult& command = *run.command;
   const PhaseResult& phase = run.phases.back();
   std::vector<std::string> parts;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "daemon/analysis/judge/checks.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
 
@@ -44,7 +43,7 @@ void add_extremes(Figures& figures, const RunResult& run) {
   for (const auto& phase : run.phases) {
     amperes = std::max(amperes, phase.input_amperes.max);
     if (phase.input_volts.min) volts = std::min(volts.value_or(*phase.input_volts.min), *phase.input_volts.min);
-    for (const auto& zone : phase.temperature_celsius) hottest = std::max(hottest, zone.second.max);
+    hottest = std::max(hottest, phase.all_zones().max);
     if (phase.throttled_seconds) throttled = throttled.value_or(0) + *phase.throttled_seconds;
     for (const auto& [cause, seconds] : throttle_causes(phase)) causes[cause] += seconds;
     for (const auto member : {&Doubts::power, &Doubts::voltage, &Doubts::temperature, &Doubts::throttling}) {

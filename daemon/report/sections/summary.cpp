@@ -63,9 +63,8 @@ Html tiles_of(const PhaseResult& phase) {
 const PhaseResult* featured_phase(const RunResult& run) {
   if (run.kind == RunKind::kSoak || run.phases.empty()) return run.main_phase();
   if (const auto* explained = run.kind == RunKind::kExplain ? explained_phase(run) : nullptr) return explained;
-  const auto fastest = std::max_element(run.phases.begin(), run.phases.end(), [](const auto& a, const auto& b) {
-    return std::pair(a.settled, a.ops_per_second) < std::pair(b.settled, b.ops_per_second);
-  });
+  const auto fastest = std::ranges::max_element(
+      run.phases, {}, [](const PhaseResult& phase) { return std::pair(phase.settled, phase.ops_per_second); });
   return fastest->ops_per_second ? &*fastest : run.main_phase();
 }
 

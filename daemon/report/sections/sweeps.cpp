@@ -99,7 +99,7 @@ void add_curve_table(Printer& page, const std::vector<LoadPoint>& curve, workloa
 }
 
 bool is_below_cliff(const WorkloadResult& workload, const workloads::Transfer& row) {
-  return std::any_of(workload.transfer()->cliffs.begin(), workload.transfer()->cliffs.end(), [&](const Cliff& cliff) {
+  return std::ranges::any_of(workload.transfer()->cliffs, [&](const Cliff& cliff) {
     return cliff.direction == row.direction && cliff.memory == row.memory && cliff.to_bytes == row.bytes;
   });
 }
@@ -127,19 +127,15 @@ void add_direction(Printer& page, const WorkloadResult& workload, const std::str
   page.table(std::string(widest, 'r'), rows, 1);
 }
 
-void add_directions(Printer& page, const WorkloadResult& workload) {
-  if (workload.transfer() == nullptr || workload.transfer()->transfers.empty()) return;
-  std::string direction;
-  for (const auto& row : workload.transfer()->transfers) {
-    if (row.direction == direction) continue;
-    direction = row.direction;
-    add_direction(page, workload, direction);
+// The workloads that timed any copies.
+std::vector<const WorkloadResult*> transfer_loads(const RunResult& run) {
+  std::vector<const WorkloadResult*> loads;
+  for (const auto& phase : run.phases) {
+    for (const auto& load : phase.workloads) {
+      if (load.transfer() != nullptr && !load.transfer()->transfers.empty()) loads.push_back(&load);
+    }
   }
-  page.gap();
-  if (workload.transfer()->cliffs.empty()) page.paragraph("No cliff between sizes.");
-  for (const Cliff& cliff : workload.transfer()->cliffs) {
-    page.paragraph({"Cliff: ", Tone::kWarning}, describe(cliff));
-  }
+  return loads;
 }
 
 Html curve_chart(const std::vector<LoadPoint>& curve, std::optional<double> LoadPoint::*quantity, const char* title,
@@ -231,13 +227,20 @@ void add_curve(Printer& page, const RunResult& run) {
 }
 
 void add_transfer_tables(Printer& page, const RunResult& run) {
-  for (const auto& phase : run.phases) {
-    for (const auto& workload : phase.workloads) add_directions(page, workload);
+  for (const WorkloadResult* load : transfer_loads(run)) {
+    std::string direction;
+    for (const auto& row : load->transfer()->transfers) {
+      if (row.direction == direction) continue;
+      direction = row.direction;
+      add_direction(page, *load, direction);
+    }
+    page.gap();
+    if (load->transfer()->cliffs.empty()) page.paragraph("No cliff between sizes.");
+    for (const Cliff& cliff : load->transfer()->cliffs) page.paragraph({"Cliff: ", Tone::kWarning}, describe(cliff));
   }
 }
 
 Html curve_charts(const RunResult& run, const Timeline&) {
-  if (run.kind != RunKind::kCurve && run.kind != RunKind::kModeSweep) return {};
   const auto curve = points_of(run);
   const Html charts = curve_chart(curve, &LoadPoint::ops_per_second, "Throughput", "OP/s", "c0") +
                       curve_chart(curve, &LoadPoint::ops_per_joule, "Efficiency", "OP/J", "c1");
@@ -246,11 +249,7 @@ Html curve_charts(const RunResult& run, const Timeline&) {
 
 Html transfer_charts(const RunResult& run, const Timeline&) {
   Html charts;
-  for (const auto& phase : run.phases) {
-    for (const auto& load : phase.workloads) {
-      if (load.transfer() != nullptr && !load.transfer()->transfers.empty()) charts += transfer_chart(load);
-    }
-  }
+  for (const WorkloadResult* load : transfer_loads(run)) charts += transfer_chart(*load);
   return charts;
 }
 
