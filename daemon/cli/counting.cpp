@@ -1,13 +1,13 @@
 // The user's items on the command line: `--count` and `jetwatt count`.
 
-#include "daemon/cli/counting.hpp"
-
 #include <fmt/core.h>
 
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
 
+#include "daemon/cli/running.hpp"
+#include "daemon/model/tally.hpp"
 #include "daemon/os/unix_socket.hpp"
 #include "daemon/program/statsd_socket.hpp"
 #include "text/strings.hpp"

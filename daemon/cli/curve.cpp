@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "daemon/analysis/judge/conclusion.hpp"
-#include "daemon/cli/counting.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/running.hpp"
 #include "daemon/config/load_options.hpp"
@@ -11,7 +10,7 @@
 #include "daemon/os/log.hpp"
 #include "daemon/sampling/board_sampler.hpp"
 #include "daemon/settings/board_settings.hpp"
-#include "text/strings.hpp"
+#include "text/names.hpp"
 
 namespace jetwatt::cli {
 namespace {
@@ -129,8 +128,7 @@ Command curve_command() {
                        {"--settle", "TIME", "With a command: how long the board rests before each run [5s]"},
                        {"--no-warm-up", "", "With a command: leave out its unmeasured first run"},
                        {"--restore", "", "Only undo a --modes sweep that was cut off"},
-                       detach_option()},
-                      {"--device", "--gpu", "--precision", "--size", "--data", "--tune"}),
+                       detach_option()}),
           draw_curve,
           true};
 }

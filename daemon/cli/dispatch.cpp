@@ -24,22 +24,17 @@ void declare(CLI::App& app, const std::vector<Option>& options, const char* grou
   for (const auto& option : options) {
     const std::string key = option.name.substr(option.name.rfind(',') + 1);
     const auto keep = [&arguments, key](const std::string& value) { arguments.values[key] = value; };
+    CLI::Option* added = nullptr;
     if (option.value.empty()) {
-      app.add_flag_callback(
-             option.name, [keep] { keep(""); }, option.help)
-          ->group(group);
-      continue;
+      const auto keep_flag = [keep] { keep(""); };
+      added = app.add_flag_callback(option.name, keep_flag, option.help);
+    } else if (option.repeats) {
+      added = app.add_option(option.name, arguments.repeated[key], option.help)->allow_extra_args(false);
+    } else {
+      added = app.add_option_function<std::string>(option.name, keep, option.help)->required(option.required);
+      if (key.starts_with('-')) added->take_last();
     }
-    if (option.repeats) {
-      app.add_option(option.name, arguments.repeated[key], option.help)
-          ->type_name(option.value)
-          ->allow_extra_args(false)
-          ->group(group);
-      continue;
-    }
-    auto* added = app.add_option_function<std::string>(option.name, keep, option.help);
-    added->type_name(option.value)->required(option.required)->group(group);
-    if (key.starts_with('-')) added->take_last();
+    added->type_name(option.value)->group(group);
   }
 }
 

@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
-
-#include "daemon/cli/counting.hpp"
 #include "daemon/cli/running.hpp"
 #include "daemon/session/log_import.hpp"
 #include "sensors/tegrastats/timing.hpp"

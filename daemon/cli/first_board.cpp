@@ -27,29 +27,18 @@ constexpr Seconds kLongestCheck{600};
 constexpr const char* kTrialName = "first-board";
 
 // One file of the archive, which a program writes. It runs from construction on.
-class GatheredOutput {
- public:
-  GatheredOutput(std::string file, const Words& command) : file_(std::move(file)) {
+struct GatheredOutput {
+  GatheredOutput(std::string its_file, const Words& command) : file(std::move(its_file)) {
     try {
-      program_.emplace(command, false);
+      program.emplace(command, false);
     } catch (const std::system_error& error) {
-      fault_ = error.what();
+      fault = error.what();
     }
   }
 
-  // A program that fails may still have written what it could.
-  std::string finish(Seconds limit) {
-    if (program_) fault_ = program_->wait(limit);
-    return program_ ? program_->output() : "";
-  }
-
-  const std::string& file() const { return file_; }
-  std::string fault() const { return fault_.value_or("there was nothing to write"); }
-
- private:
-  std::string file_;
-  std::optional<CapturedProgram> program_;
-  std::optional<std::string> fault_;
+  std::string file;
+  std::optional<CapturedProgram> program;
+  std::optional<std::string> fault;
 };
 
 class FirstBoard {
@@ -64,7 +53,8 @@ class FirstBoard {
               .ambient_celsius = ambient_from(arguments),
               .label = label_from(arguments)} {}
 
-  void run() {
+  // Writes the archive, and prints what it shows.
+  void run(const std::string& path) {
     gather("status.json", own_command({"status", "--json"}));
     log(Priority::kInfo, "checking the GPU");
     trial_.check = result_in(gather("check.json", own_command({"check", "--json"}), kLongestCheck));
@@ -76,13 +66,9 @@ class FirstBoard {
     add_runs();
     entries_.push_back({"assumptions.json", report::assumptions_json(trial_, missing_)});
     for (auto& entry : entries_) entry.path = fmt::format("jetwatt-{}/{}", kTrialName, entry.path);
-  }
-
-  const std::vector<sensors::SnapshotEntry>& entries() const { return entries_; }
-
-  std::string summary() const {
-    return arguments_.has("--json") ? report::assumptions_json(trial_, missing_)
-                                    : report::assumptions_text(trial_, missing_, terminal());
+    write_file(path, tar_of(entries_));
+    print(arguments_.has("--json") ? report::assumptions_json(trial_, missing_)
+                                   : report::assumptions_text(trial_, missing_, terminal()));
   }
 
  private:
@@ -96,9 +82,11 @@ class FirstBoard {
   }
 
   std::string keep(GatheredOutput& output, Seconds limit) {
-    std::string content = output.finish(limit);
-    if (content.empty()) missing_.push_back(output.file() + ": " + output.fault());
-    if (!content.empty()) entries_.push_back({output.file(), content});
+    if (output.program) output.fault = output.program->wait(limit);
+    // A program that fails may still have written what it could.
+    std::string content = output.program ? output.program->output() : "";
+    if (content.empty()) missing_.push_back(output.file + ": " + output.fault.value_or("there was nothing to write"));
+    if (!content.empty()) entries_.push_back({output.file, content});
     return content;
   }
 
@@ -177,10 +165,7 @@ class FirstBoard {
 int test_first_board(const Arguments& arguments) {
   const std::string path = *arguments.get("--output", writable_path);
   tar_of({});  // Fails now, rather than after the load, if libarchive is missing.
-  FirstBoard board(arguments);
-  board.run();
-  write_file(path, tar_of(board.entries()));
-  print(board.summary());
+  FirstBoard(arguments).run(path);
   log(Priority::kInfo, fmt::format("wrote {}. It has this host's name and the names of the GPU's processes", path));
   return 0;
 }

@@ -105,8 +105,7 @@ int follow_run(const Arguments& arguments) {
   try {
     run = followed_result(arguments);
   } catch (const std::exception& error) {
-    write_junit(arguments,
-                {.plan = "follow", .verdict = Verdict::kInterrupted, .reasons = {Note("error", "", error.what())}});
+    write_error_as_junit(arguments, "follow", error);
     throw;
   }
   return conclude(arguments, run);

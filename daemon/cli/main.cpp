@@ -36,25 +36,20 @@ std::vector<jetwatt::cli::Command> all_commands() {
   return commands;
 }
 
-int run_arguments(int argc, char** argv) {
-  using namespace jetwatt;
-  using namespace jetwatt::cli;
-  try {
-    return dispatch(all_commands(), {argv + 1, argv + argc});
-  } catch (const InputError& error) {
-    log(Priority::kError, error.what());
-    return 2;
-  } catch (const std::exception& error) {
-    log(Priority::kError, error.what());
-    return 1;
-  }
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
+  using namespace jetwatt;
   set_up_signals();
-  const int status = run_arguments(argc, argv);
-  jetwatt::flush_error_stream();
+  int status = 1;
+  try {
+    status = cli::dispatch(all_commands(), {argv + 1, argv + argc});
+  } catch (const InputError& error) {
+    log(Priority::kError, error.what());
+    status = 2;
+  } catch (const std::exception& error) {
+    log(Priority::kError, error.what());
+  }
+  flush_error_stream();
   return status;
 }

@@ -2,7 +2,6 @@
 
 #include "daemon/analysis/explain/advertised.hpp"
 #include "daemon/analysis/explain/advice.hpp"
-#include "daemon/analysis/explain/curve.hpp"
 #include "daemon/analysis/explain/experiments.hpp"
 #include "daemon/cli/running.hpp"
 #include "daemon/os/log.hpp"
@@ -12,16 +11,17 @@
 namespace jetwatt::cli {
 namespace {
 
+int count_from(const Arguments& arguments, const char* option, int least, int most, int usual) {
+  const auto parser = [&](std::string_view typed) { return config::parse_count(typed, least, most); };
+  return static_cast<int>(arguments.get(option, parser).value_or(usual));
+}
+
 int bench(const Arguments& arguments) {
-  const auto count = [&](const char* option, int least, int usual) {
-    const auto parser = [&](std::string_view typed) { return config::parse_count(typed, least, kMostIterations); };
-    return static_cast<int>(arguments.get(option, parser).value_or(usual));
-  };
   Plan plan{.kind = RunKind::kBench, .name = "bench"};
   for (auto& loads : loads_from(arguments, {{"--precision", "all"}, {"--size", "small,medium"}})) {
     for (auto& load : loads) {
-      load.warmup = count("--warmup", 0, 3);
-      load.iterations = count("--iterations", 1, 10);
+      load.warmup = count_from(arguments, "--warmup", 0, kMostIterations, 3);
+      load.iterations = count_from(arguments, "--iterations", 1, kMostIterations, 10);
     }
     plan.phases.push_back({.name = phase_name(loads.front()),
                            .seconds = arguments.get("--duration", config::parse_seconds).value_or(5),
@@ -41,16 +41,12 @@ int check(const Arguments& arguments) {
 
 workloads::TransferSweep sweep_from(const Arguments& arguments) {
   using namespace workloads;
-  const auto count = [&](const char* option, int least, int most, int usual) {
-    const auto parser = [&](std::string_view typed) { return config::parse_count(typed, least, most); };
-    return static_cast<int>(arguments.get(option, parser).value_or(usual));
-  };
   // A default gives way to what was typed.
   TransferSweep sweep;
-  sweep.min_pow = count("--min-pow", kLeastPow, kMostPow, sweep.min_pow);
-  sweep.max_pow = count("--max-pow", kLeastPow, kMostPow, std::max(sweep.max_pow, sweep.min_pow));
-  sweep.reps = count("--reps", kLeastReps, kMostReps, sweep.reps);
-  sweep.outliers = count("--outliers", 0, kMostReps, sweep.reps / 10);
+  sweep.min_pow = count_from(arguments, "--min-pow", kLeastPow, kMostPow, sweep.min_pow);
+  sweep.max_pow = count_from(arguments, "--max-pow", kLeastPow, kMostPow, std::max(sweep.max_pow, sweep.min_pow));
+  sweep.reps = count_from(arguments, "--reps", kLeastReps, kMostReps, sweep.reps);
+  sweep.outliers = count_from(arguments, "--outliers", 0, kMostReps, sweep.reps / 10);
   return sweep;
 }
 
@@ -95,8 +91,7 @@ Command bench_command() {
           run_options({{"--warmup", "N", "Untimed products before the burst [3]"},
                        {"--iterations", "N", "Products timed one by one in the burst [10]"},
                        {"--duration", "TIME", "Sustained time of each row [5s]"},
-                       detach_option()},
-                      {"--device", "--gpu", "--precision", "--size", "--data", "--tune"}),
+                       detach_option()}),
           bench};
 }
 

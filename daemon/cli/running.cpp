@@ -1,8 +1,9 @@
 #include "daemon/cli/running.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include <fmt/format.h>
 #include "daemon/analysis/judge/conclusion.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/config/load_options.hpp"
@@ -47,10 +48,11 @@ int detach_run(const Arguments& arguments, const config::Config& config, const P
   return 0;
 }
 
-// As write_junit.
-bool write_script(const Arguments& arguments, const RunResult& run) {
+// Does nothing without the option. A failure is logged and not thrown, so that the result is still printed.
+bool write_result_file(const Arguments& arguments, const char* option, std::string (*content_of)(const RunResult&),
+                       const RunResult& run) {
   try {
-    if (const auto path = arguments.text("--script")) write_file(*path, report::torch_script(run));
+    if (const auto path = arguments.text(option)) write_file(*path, content_of(run));
     return true;
   } catch (const std::runtime_error& error) {
     log(Priority::kError, error.what());
@@ -67,26 +69,16 @@ RunResult run_to_its_end(const Arguments& arguments, const config::Config& confi
   try {
     return run_plan(config, plan, std::move(options)).result;
   } catch (const std::exception& error) {
-    // Otherwise CI would find no file, or the last run's.
-    write_junit(arguments, {.kind = plan.kind,
-                            .plan = plan.name,
-                            .label = plan.label,
-                            .verdict = Verdict::kInterrupted,
-                            .reasons = {Note("error", "", error.what())}});
+    write_error_as_junit(arguments, plan.name, error);
     throw;
   }
 }
 
 }  // namespace
 
-bool write_junit(const Arguments& arguments, const RunResult& run) {
-  try {
-    if (const auto path = arguments.text("--junit")) write_file(*path, report::junit_xml(run));
-    return true;
-  } catch (const std::system_error& error) {
-    log(Priority::kError, error.what());
-    return false;
-  }
+void write_error_as_junit(const Arguments& arguments, const std::string& plan, const std::exception& error) {
+  const RunResult run{.plan = plan, .verdict = Verdict::kInterrupted, .reasons = {Note("error", "", error.what())}};
+  write_result_file(arguments, "--junit", report::junit_xml, run);
 }
 
 void refuse_undetachable(const Arguments& arguments) {
@@ -138,7 +130,7 @@ std::vector<Option> run_options(std::vector<Option> own, const std::vector<std::
       {"--data", "KIND", "normal, uniform or zeros [normal]"},
   };
   std::copy_if(loads.begin(), loads.end(), std::back_inserter(own), [&](const Option& option) {
-    return std::find(load_options.begin(), load_options.end(), option.name) != load_options.end();
+    return load_options.empty() || std::ranges::find(load_options, option.name) != load_options.end();
   });
   own.insert(own.end(), {label_option(),
                          ambient_option(),
@@ -210,8 +202,8 @@ int execute(const Arguments& arguments, Plan plan, std::optional<ProgramSpec> pr
 }
 
 int conclude(const Arguments& arguments, const RunResult& run) {
-  const bool written = write_junit(arguments, run);
-  const bool scripted = write_script(arguments, run);
+  const bool written = write_result_file(arguments, "--junit", report::junit_xml, run);
+  const bool scripted = write_result_file(arguments, "--script", report::torch_script, run);
   if (arguments.has("--json")) {
     print(indented(run_json(run)));
     for (const auto& reason : words_of(run.reasons)) log(Priority::kInfo, reason);

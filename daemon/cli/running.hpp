@@ -4,6 +4,7 @@
 
 #include "daemon/cli/command.hpp"
 #include "daemon/model/result.hpp"
+#include "daemon/model/tally.hpp"
 #include "daemon/service/run_client.hpp"
 
 namespace jetwatt::cli {
@@ -14,12 +15,16 @@ Option ambient_option();
 std::optional<std::string> label_from(const Arguments& arguments);
 std::optional<double> ambient_from(const Arguments& arguments);
 
+Option count_option();
+// What was given with that option. Throws InputError.
+Items declared_counts(const Arguments& arguments);
+
 Option counters_option();
 // The command after --, and how --counters says to watch it.
 ProgramSpec program_from(const Arguments& arguments);
 
-// `own`, then the options of every run, then those of the load options that are named.
-std::vector<Option> run_options(std::vector<Option> own, const std::vector<std::string>& load_options);
+// `own`, then the load options that are named, or all of them if none is, and then the options of every run.
+std::vector<Option> run_options(std::vector<Option> own, const std::vector<std::string>& load_options = {});
 
 // The loads that the options describe: for each precision and size, those that run together. On a GPU,
 // `gpu_defaults` stand in for options that were not given.
@@ -36,8 +41,8 @@ std::string phase_name(const workloads::Load& load);
 // Prints the result, or with --detach the run's number, and returns the exit status.
 int execute(const Arguments& arguments, Plan plan, std::optional<ProgramSpec> program = std::nullopt);
 
-// Does nothing without --junit. A failure is logged and not thrown, so that the result is still printed.
-bool write_junit(const Arguments& arguments, const RunResult& run);
+// For a run that an error left without a result. Otherwise CI would find no file, or the last run's.
+void write_error_as_junit(const Arguments& arguments, const std::string& plan, const std::exception& error);
 
 // Prints the result as the options ask, and returns the exit status.
 int conclude(const Arguments& arguments, const RunResult& run);

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "daemon/cli/running.hpp"
 #include "daemon/config/load_options.hpp"
 #include "daemon/config/plan_file.hpp"
@@ -73,8 +71,7 @@ Command soak_command() {
                        {"--hold", "WATTS|N%", "Pace the load to this average power, or share of the budget"},
                        {"--scheduled", "", "Nobody is watching: start only on an idle board, and yield to real work"},
                        {"--unscheduled", "", "Start a scheduled plan now, without its gates and commands"},
-                       detach_option()},
-                      {"--device", "--gpu", "--precision", "--size", "--data", "--tune"}),
+                       detach_option()}),
           soak};
 }
 
