@@ -1,17 +1,15 @@
 #pragma once
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include <cerrno>
 
 namespace jetwatt::text {
 
 inline constexpr const char* kJoinGroupRemedy =
     "join its group (`sudo adduser $USER jetwatt`, then log in again) or use sudo";
-
-// Whether it is safe to use a file that others may have put there: it is no link of either kind, and no FIFO.
-inline bool is_plain_file(const struct stat& file) {
-  return S_ISREG(file.st_mode) && file.st_nlink <= 1;
-}
 
 // Those who may write to a folder may read and write its files. No one else may even read them: a reader can lock a
 // file, and so block its writers. A sticky folder, such as /tmp, is not shared with everyone.
@@ -27,6 +25,29 @@ inline void share_like(int descriptor, const struct stat& folder) {
   if (fstat(descriptor, &created) != 0) return;
   if (fchown(descriptor, geteuid() == 0 ? folder.st_uid : geteuid(), folder.st_gid) != 0) return;
   fchmod(descriptor, S_ISDIR(created.st_mode) ? folder.st_mode & 03777U : shared_mode(folder));
+}
+
+// openat() for a folder that others can write to. It fails with ELOOP on a link of either kind, a FIFO or the like. A
+// new file is shared like the folder, and one that is opened for writing is closed to outsiders.
+inline int open_shared(int folder, const char* name, int flags) {
+  struct stat above {};
+  if (fstat(folder, &above) != 0) return -1;
+  flags |= O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
+  if ((flags & O_CREAT) != 0) {
+    const int created = openat(folder, name, flags | O_EXCL, 0600);
+    if (created >= 0) share_like(created, above);
+    if (created >= 0 || errno != EEXIST || (flags & O_EXCL) != 0) return created;
+  }
+  const int file = openat(folder, name, flags & ~O_CREAT);
+  struct stat status {};
+  if (file >= 0 && (fstat(file, &status) != 0 || !S_ISREG(status.st_mode) || status.st_nlink > 1)) {
+    close(file);
+    errno = ELOOP;
+    return -1;
+  }
+  const mode_t allowed = status.st_mode & shared_mode(above);
+  if ((flags & O_ACCMODE) != O_RDONLY && allowed != (status.st_mode & 0666U)) fchmod(file, allowed);
+  return file;
 }
 
 }  // namespace jetwatt::text

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <cstdlib>
-
 #include <string>
 
 #include "daemon/os/threads.hpp"
@@ -53,6 +52,14 @@ void log(Priority priority, std::string_view message) {
   std::string lead = priority == Priority::kWarning ? "jetwatt: warning: " : "jetwatt: ";
   if (logs_to_journal()) lead = fmt::format("<{}>", static_cast<int>(priority));
   write_error_stream(lead + text::printable(message) + '\n');
+}
+
+void log_failure(Priority priority, std::string_view consequence, const std::function<void()>& step) {
+  try {
+    step();
+  } catch (const std::exception& error) {
+    log(priority, fmt::format("{}; {}", error.what(), consequence));
+  }
 }
 
 }  // namespace jetwatt

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string_view>
 
 #include "daemon/model/time.hpp"
@@ -11,6 +12,8 @@ enum class Priority { kError = 3, kWarning = 4, kInfo = 6 };
 
 // One line on standard error. If that is the journal, the line carries its priority.
 void log(Priority priority, std::string_view message);
+// Does a step that the caller can do without. If it throws, the error is logged with its consequence.
+void log_failure(Priority priority, std::string_view consequence, const std::function<void()>& step);
 
 // Queues text for standard error, which a thread of its own writes. So a paused terminal or a full pipe never holds
 // up the caller. Past 1000 waiting lines, more is dropped.

@@ -41,20 +41,8 @@ Descriptor SharedFolder::open(const std::string& name, int flags) const {
   if (may_create) std::filesystem::create_directories(path_, error);
   if (error) throw FolderError(fmt::format("cannot create {}: {}", path_, error.message()), error.value());
   const Descriptor folder = open_folder();
-  flags |= O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
-  Descriptor file(folder && may_create ? openat(folder.get(), name.c_str(), flags | O_EXCL, 0600) : -1);
-  const bool created = static_cast<bool>(file);
-  if (folder && !created && (!may_create || errno == EEXIST))
-    file = Descriptor(openat(folder.get(), name.c_str(), flags & ~O_CREAT));
-  if (!file && !may_create && (errno == ENOENT || errno == ENOTDIR)) return file;
-  struct stat status {};
-  struct stat above {};
-  if (!file || fstat(file.get(), &status) != 0 || fstat(folder.get(), &above) != 0) fail("open", name);
-  errno = ELOOP;
-  if (!text::is_plain_file(status)) fail("open", name);
-  if (created) text::share_like(file.get(), above);
-  const mode_t allowed = status.st_mode & text::shared_mode(above);
-  if (!created && (flags & O_ACCMODE) != O_RDONLY && allowed != (status.st_mode & 0666U)) fchmod(file.get(), allowed);
+  Descriptor file(folder ? text::open_shared(folder.get(), name.c_str(), flags) : -1);
+  if (!file && (may_create || (errno != ENOENT && errno != ENOTDIR))) fail("open", name);
   return file;
 }
 
@@ -62,11 +50,6 @@ int SharedFolder::look_up(const std::string& name) const {
   const Descriptor folder = open_folder();
   struct stat status {};
   return folder && fstatat(folder.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 ? 0 : errno;
-}
-
-bool SharedFolder::may_have(const std::string& name) const {
-  const int error = look_up(name);
-  return error == 0 || error == EACCES;
 }
 
 bool SharedFolder::is_open_to_outsiders(const std::string& name) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cerrno>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
@@ -31,7 +32,7 @@ class SharedFolder {
   Descriptor open(const std::string& name, int flags) const;
   bool has(const std::string& name) const { return look_up(name) == 0; }
   // Also true if this user may not look.
-  bool may_have(const std::string& name) const;
+  bool may_have(const std::string& name) const { return has(name) || look_up(name) == EACCES; }
   bool is_open_to_outsiders(const std::string& name) const;
 
   // For small files. One that is missing is empty.

@@ -19,16 +19,4 @@ void ServiceManager::notify(const std::string& state) const {
   sd_notify(0, fmt::format("{}\nSTATUS={}", state, text::printable(status_())).c_str());
 }
 
-void ServiceManager::ready() const {
-  notify("READY=1");
-}
-
-void ServiceManager::reloading() const {
-  notify("RELOADING=1");
-}
-
-void ServiceManager::stopping() const {
-  notify("STOPPING=1");
-}
-
 }  // namespace jetwatt

@@ -12,9 +12,9 @@ class ServiceManager {
   // `status` gives the line that `systemctl status` shows. It is refreshed with each sign of life.
   ServiceManager(Loop& loop, std::function<std::string()> status);
 
-  void ready() const;
-  void reloading() const;
-  void stopping() const;
+  void ready() const { notify("READY=1"); }
+  void reloading() const { notify("RELOADING=1"); }
+  void stopping() const { notify("STOPPING=1"); }
 
  private:
   void notify(const std::string& state) const;

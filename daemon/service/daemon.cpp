@@ -40,21 +40,15 @@ class Daemon {
     if (auto* recorder = service_.recorder()) recorder->stop();
     // The board is still up, so a run that is found dead now was not cut off by the restart that may follow. Waiting
     // for that also waits for the recorder's last commit, which is ahead in the queue.
-    try {
-      const auto& config = service_.config();
-      StateFolder(config.state_dir).queue().ask(Seconds(0.7), [config] {
-        return open_history(config).mark_killed(), true;
-      });
-    } catch (const std::exception& error) {
-      log(Priority::kWarning, fmt::format("cannot use the history: {}", error.what()));
-    }
+    const auto mark = [config = service_.config()](auto&) { open_history(config).mark_killed(); };
+    StateFolder(service_.config().state_dir).change("the last records may be missing", mark, Seconds(0.7));
   }
 
  private:
   // Telemetry does not need the socket, so a read-only disk must not stop it. A second daemon is another matter.
   void open_control_socket(const std::string& path) {
     bool taken = false;
-    try {
+    log_failure(Priority::kWarning, "serving metrics without a control socket", [&] {
       const SharedFolder folder(std::filesystem::path(path).parent_path());
       if (!folder.queue().ask(Seconds(1), [path] { return access(path.c_str(), F_OK); })) {
         throw std::runtime_error(fmt::format("the folder of {} does not answer: check its disk", path));
@@ -62,14 +56,8 @@ class Daemon {
       lock_ = BoardLock::try_take(path, Claim::kDaemon);
       taken = !lock_;
       if (!taken) control_.listen(path);
-    } catch (const std::runtime_error& error) {
-      log(Priority::kWarning, fmt::format("{}; serving metrics without a control socket", error.what()));
-    }
-    try {
-      if (lock_) service_.listen_for_counts();
-    } catch (const std::runtime_error& error) {
-      log(Priority::kWarning, fmt::format("{}; programs cannot send counts", error.what()));
-    }
+    });
+    if (lock_) log_failure(Priority::kWarning, "programs cannot send counts", [this] { service_.listen_for_counts(); });
     if (taken)
       throw std::runtime_error(fmt::format("another daemon has {}: stop it, or choose another --socket", path));
   }
@@ -90,19 +78,13 @@ class Daemon {
 
   // A run keeps the sensors and guards that it began with.
   void reload() {
-    const auto or_keep_old = [](const Task& step) {
-      try {
-        step();
-      } catch (const std::exception& error) {
-        log(Priority::kError, fmt::format("{}; keeping the old configuration", error.what()));
-      }
-    };
+    static constexpr const char* kKeepOld = "keeping the old configuration";
     systemd_.reloading();
-    or_keep_old([&] {
+    log_failure(Priority::kError, kKeepOld, [&] {
       const auto config = config::load_config(overrides_);
       if (service_.live()) log(Priority::kInfo, "the new configuration applies once the run has ended");
       service_.when_idle([=, this] {
-        or_keep_old([&] {
+        log_failure(Priority::kError, kKeepOld, [&] {
           service_.reconfigure(config);
           log(Priority::kInfo, "reloaded the configuration");
         });

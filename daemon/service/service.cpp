@@ -26,14 +26,12 @@ struct Past {
 Past read_past(const config::Config& config, bool mark_killed) {
   Past past{.measured_costs = read_measured_costs(config.state_dir),
             .after_owed = StateFolder(config.state_dir).has(StateFolder::kAfterOwed)};
-  try {
+  log_failure(Priority::kWarning, "going on without the history", [&] {
     auto history = open_history(config);
     past.last_runs = history.last_of_each_plan(metrics::kMostPlans);
     past.failed = history.last_judged_failed();
     if (mark_killed) history.mark_killed();
-  } catch (const std::exception& error) {
-    log(Priority::kWarning, fmt::format("cannot use the history: {}", error.what()));
-  }
+  });
   return past;
 }
 
@@ -135,13 +133,10 @@ void Service::open_gpio(const config::Config& config) {
 
 void Service::run_pending_after() {
   if (run_lock_ || config_.after.command.empty()) return;
-  try {
-    // If another process has a run active, the `after` command is that run's.
-    run_lock_ = BoardLock::try_take(config_.socket, Claim::kRun);
-    if (!run_lock_) return;
-  } catch (const std::runtime_error& error) {
-    return log(Priority::kError, fmt::format("cannot run the after command of an interrupted run: {}", error.what()));
-  }
+  // If another process has a run active, the `after` command is that run's.
+  log_failure(Priority::kError, "the after command of an interrupted run is not run",
+              [this] { run_lock_ = BoardLock::try_take(config_.socket, Claim::kRun); });
+  if (!run_lock_) return;
   log(Priority::kInfo, "running the after command of an interrupted run");
   pending_after_.emplace(loop_, config_).take_over_pending_after();
   pending_after_->leave(Verdict::kInterrupted, [this](const std::optional<std::string>&) { run_lock_.reset(); });

@@ -14,7 +14,6 @@ namespace jetwatt {
 namespace {
 
 constexpr Seconds kLongestRestartCheck{20};
-constexpr Seconds kLongestDiskWait{0.5};  // On the loop, which also serves the metrics.
 
 std::optional<Note> restart_refusal(const config::Config& config) {
   try {
@@ -49,12 +48,8 @@ void ScheduleSteps::on_restart_check(const std::optional<Note>& refusal) {
   if (left_ || !precheck_->pending) return;
   if (refusal) return refuse(*refusal);
   after_pending_ = true;
-  try {
-    const auto mark = [folder = folder_] { return folder.append(StateFolder::kAfterOwed, ""), true; };
-    if (after_is_pending()) folder_.queue().ask(kLongestDiskWait, mark);
-  } catch (const FolderError& error) {
-    log(Priority::kWarning, fmt::format("{}; `after` will not run if jetwatt is killed", error.what()));
-  }
+  const auto mark = [](const StateFolder& folder) { folder.append(StateFolder::kAfterOwed, ""); };
+  if (after_is_pending()) folder_.change("`after` will not run if jetwatt is killed", mark);
   hook_.emplace(loop_, config_.before, std::vector<std::string>{}, [this](const std::optional<std::string>& failure) {
     if (failure) return refuse({"gate", "gate before", *failure});
     precheck_ = Precheck{};
@@ -67,8 +62,7 @@ void ScheduleSteps::leave(Verdict verdict, const HookProcess::Done& done) {
   if (!after_is_pending()) return done(std::nullopt);
   hook_.emplace(loop_, config_.after, std::vector<std::string>{"JETWATT_VERDICT=" + name(verdict)},
                 [this, done](const std::optional<std::string>& failure) {
-                  folder_.queue().ask(kLongestDiskWait,
-                                      [folder = folder_] { return folder.remove(StateFolder::kAfterOwed), true; });
+                  folder_.change("`after` may run again", [](auto& folder) { folder.remove(StateFolder::kAfterOwed); });
                   if (failure) log(Priority::kError, "the after command failed: " + *failure);
                   done(failure);
                 });

@@ -1,9 +1,6 @@
 #include "daemon/store/measured_costs.hpp"
 
-#include <fmt/core.h>
-
 #include "daemon/model/run_json.hpp"
-#include "daemon/os/log.hpp"
 #include "daemon/store/state_folder.hpp"
 #include "text/decode.hpp"
 
@@ -11,16 +8,12 @@ namespace jetwatt {
 
 MeasuredCosts read_measured_costs(const std::string& state_dir) {
   const StateFolder folder(state_dir);
-  if (!folder.has(StateFolder::kEventCosts)) return {};
-  try {
-    auto costs = measured_costs_from_json(text::decode(folder.read(StateFolder::kEventCosts)));
-    std::erase_if(costs, [](const MeasuredCost& cost) { return cost.seconds <= 0; });
-    return costs;
-  } catch (const std::exception& error) {
-    log(Priority::kWarning, fmt::format("cannot use {}, so the published costs serve: {}",
-                                        folder.path_of(StateFolder::kEventCosts), error.what()));
-    return {};
-  }
+  MeasuredCosts costs;
+  if (!folder.has(StateFolder::kEventCosts)) return costs;
+  log_failure(Priority::kWarning, "the published costs serve in place of " + folder.path_of(StateFolder::kEventCosts),
+              [&] { costs = measured_costs_from_json(text::decode(folder.read(StateFolder::kEventCosts))); });
+  std::erase_if(costs, [](const MeasuredCost& cost) { return cost.seconds <= 0; });
+  return costs;
 }
 
 MeasuredCosts read_measured_costs_quickly(const std::string& state_dir) {
@@ -43,18 +36,10 @@ bool add_measured_costs(MeasuredCosts& costs, const RunResult& run) {
 }
 
 void save_measured_costs(const std::string& state_dir, const RunResult& run) {
-  const StateFolder folder(state_dir);
-  try {
-    const auto saved = folder.queue().ask(Seconds(0.5), [folder, run] {
-      auto costs = read_measured_costs(folder.path());
-      if (add_measured_costs(costs, run))
-        folder.replace(StateFolder::kEventCosts, indented(measured_costs_json(costs)));
-      return true;
-    });
-    if (!saved) throw std::runtime_error("the disk did not answer in time");
-  } catch (const std::exception& error) {
-    log(Priority::kWarning, fmt::format("{} may lack the measured cost: {}", state_dir, error.what()));
-  }
+  StateFolder(state_dir).change("the measured cost may not be kept", [run](const StateFolder& folder) {
+    auto costs = read_measured_costs(folder.path());
+    if (add_measured_costs(costs, run)) folder.replace(StateFolder::kEventCosts, indented(measured_costs_json(costs)));
+  });
 }
 
 }  // namespace jetwatt

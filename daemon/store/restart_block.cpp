@@ -39,29 +39,22 @@ void append_restart(const config::Config& config, std::string_view state, const 
       .append(StateFolder::kRestarts, fmt::format("\n{} {} {}", state, restart.first, restart.second));
 }
 
-std::optional<Warning> block_warning(const Restarts& restarts) {
+}  // namespace
+
+std::optional<Warning> restart_block(const config::Config& config) {
+  const auto restarts = open_restarts(config);
   if (restarts.empty()) return std::nullopt;
   const auto id = restarts.rbegin()->first.first;
   return Warning{"restart_hold", fmt::format("the board restarted during run {}, so scheduled runs are blocked", id),
                  fmt::format("see `jetwatt show {}` and check the supply, then run `jetwatt acknowledge`", id)};
 }
 
-}  // namespace
-
-std::optional<Warning> restart_block(const config::Config& config) {
-  return block_warning(open_restarts(config));
-}
-
 std::optional<Warning> record_restart_block(const config::Config& config) {
-  const auto restarts = open_restarts(config);
-  try {
-    for (const auto& [restart, state] : restarts) {
-      if (state == RestartState::kNew) append_restart(config, "held", restart);
-    }
-  } catch (const FolderError&) {
-    // The run is still in the history, and the next run tries again.
+  for (const auto& entry : open_restarts(config)) {
+    if (entry.second != RestartState::kNew) continue;
+    log_failure(Priority::kWarning, "the next run tries again", [&] { append_restart(config, "held", entry.first); });
   }
-  return block_warning(restarts);
+  return restart_block(config);
 }
 
 std::vector<std::int64_t> acknowledge_restarts(const config::Config& config) {

@@ -127,16 +127,13 @@ void Database::use_schema(const Schema& schema) {
                      false);
   }
   script(schema.settings);
+  sqlite3_db_config(database_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, schema.checkpoint_on_close ? 0 : 1, nullptr);
   if (version == 1) return;
   script(schema.layout);
   switch_to_wal();
   transaction([&] {
     if (integer("PRAGMA user_version") == 0) script(schema.tables);
   });
-}
-
-void Database::checkpoint_on_close() {
-  sqlite3_db_config(database_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
 }
 
 // The switch turns a read lock into a write lock, for which SQLite never waits, whatever the busy timeout.
@@ -164,10 +161,6 @@ void Database::transaction(const std::function<void()>& work) {
     sqlite3_exec(database_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
     throw;
   }
-}
-
-std::int64_t Database::last_row_id() const {
-  return sqlite3_last_insert_rowid(database_.get());
 }
 
 double Database::used_bytes() {

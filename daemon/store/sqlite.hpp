@@ -59,7 +59,8 @@ struct Schema {
   const char* settings;  // For each connection.
   const char* layout;    // For a new file, before its tables.
   const char* tables;
-  const char* remedy;  // For a file of a newer version, other than to upgrade.
+  const char* remedy;                // For a file of a newer version, other than to upgrade.
+  bool checkpoint_on_close = false;  // Otherwise closing leaves the file as it was.
 };
 
 // A database in a SharedFolder. Every failure is a StoreError or a FolderError that names the file.
@@ -70,8 +71,6 @@ class Database {
 
   // Creates the tables if there are none. A file of a newer version is refused untouched.
   void use_schema(const Schema& schema);
-  // Until this is asked for, closing leaves the file as it was.
-  void checkpoint_on_close();
   void switch_to_wal();
   void script(const char* sql);
 
@@ -98,7 +97,7 @@ class Database {
   // Runs `work` as one write transaction.
   void transaction(const std::function<void()>& work);
 
-  std::int64_t last_row_id() const;
+  std::int64_t last_row_id() { return integer("SELECT last_insert_rowid()"); }
   // Without the free pages.
   double used_bytes();
 

@@ -5,6 +5,7 @@
 #include <ctime>
 
 #include "daemon/model/result.hpp"
+#include "daemon/os/log.hpp"
 #include "daemon/os/shared_folder.hpp"
 
 namespace jetwatt {
@@ -26,6 +27,16 @@ class StateFolder : public SharedFolder {
   // Numbers begin again with a new history, so the start is part of the name.
   static std::string outlived_mark(const RunResult& run) {
     return fmt::format("board-outlived-run-{}-{:.0f}", run.id.value_or(0), run.start_timestamp_seconds);
+  }
+
+  // Queues a small change and waits briefly for it, as the loop may. A failure is only logged, with its consequence.
+  void change(const char* consequence, std::function<void(const StateFolder&)> work,
+              Seconds limit = Seconds(0.5)) const {
+    const auto done = queue().ask(limit, [folder = *this, consequence, work = std::move(work)] {
+      log_failure(Priority::kWarning, consequence, [&] { work(folder); });
+      return true;
+    });
+    if (!done) log(Priority::kWarning, fmt::format("{} did not answer in time; {}", path(), consequence));
   }
 
   // These rename a damaged database, which the caller has closed, and return its new path. Only one recorder is kept,

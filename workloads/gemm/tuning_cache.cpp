@@ -1,8 +1,6 @@
 #include "workloads/gemm/tuning_cache.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cstdlib>
 
@@ -24,14 +22,12 @@ int open_cache_folder(const std::filesystem::path& folder, bool create) {
   return descriptor;
 }
 
-// Empty unless it is a plain file. One that is too large for a cache entry is cut short.
+// Empty if it cannot be read. A file that is too large for a cache entry is cut short.
 std::string read_cache_file(const std::filesystem::path& path) {
   const int folder = open_cache_folder(path.parent_path(), false);
-  const int file = openat(folder, path.filename().c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  const int file = text::open_shared(folder, path.filename().c_str(), O_RDONLY);
   std::string bytes(4096, '\0');
-  struct stat status {};
-  const auto count =
-      fstat(file, &status) == 0 && text::is_plain_file(status) ? read(file, bytes.data(), bytes.size()) : 0;
+  const auto count = read(file, bytes.data(), bytes.size());
   close(file);
   close(folder);
   return bytes.substr(0, count > 0 ? static_cast<std::size_t>(count) : 0);
@@ -39,10 +35,8 @@ std::string read_cache_file(const std::filesystem::path& path) {
 
 void replace_shared_file(int folder, const std::string& name, const std::string& bytes) {
   const std::string draft = fmt::format("{}.{}", name, getpid());
-  const int file = openat(folder, draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+  const int file = text::open_shared(folder, draft.c_str(), O_WRONLY | O_CREAT | O_EXCL);
   if (file < 0) return;
-  struct stat status {};
-  if (fstat(folder, &status) == 0) text::share_like(file, status);
   const bool written = write(file, bytes.data(), bytes.size()) == static_cast<ssize_t>(bytes.size());
   if (close(file) != 0 || !written || renameat(folder, draft.c_str(), folder, name.c_str()) != 0)
     unlinkat(folder, draft.c_str(), 0);

@@ -60,8 +60,8 @@ History::History(const std::string& state_dir) : folder_(state_dir), database_(f
                                     "PRAGMA journal_size_limit = 0; PRAGMA cache_size = -512",
                         .layout = "PRAGMA auto_vacuum = INCREMENTAL",
                         .tables = kHistoryTables,
-                        .remedy = "use another --state-dir"});
-  database_.checkpoint_on_close();
+                        .remedy = "use another --state-dir",
+                        .checkpoint_on_close = true});
 }
 
 std::int64_t History::begin_run(const std::string& plan, double timestamp_seconds, const std::string& json) {
@@ -73,39 +73,33 @@ std::int64_t History::begin_run(const std::string& plan, double timestamp_second
     id = database_.last_row_id();
     lock = folder_.try_lock(StateFolder::kLocks, id);
   });
-  locks_[id] = std::move(lock);
+  lock_ = std::move(lock);
+  encoder_.reset();
   return id;
 }
 
 void History::append(std::int64_t id, const std::vector<Sample>& samples) {
   // Only a commit puts the encoder back, so the row after a lost one starts afresh.
-  auto kept = encoders_.extract(id);
-  SampleCodec codec = kept ? std::move(kept.mapped()) : SampleCodec(channels(id));
+  SampleCodec codec = encoder_ ? *std::exchange(encoder_, std::nullopt) : stored_codec(database_, "run", id);
   database_.transaction([&] {
-    const auto& known = codec.channels();
-    const std::size_t stored = known.size();
+    const std::size_t known = codec.channels().size();
     auto position = database_.integer("SELECT max(position) FROM samples WHERE run = ?", id);
     for (const auto& sample : samples) {
       database_.execute("INSERT INTO samples VALUES (?, ?, ?)", id, ++position, codec.encode(sample));
     }
-    for (std::size_t i = stored; i < known.size(); ++i) {
-      database_.execute("INSERT INTO channels VALUES (?, ?, ?, ?, ?)", id, static_cast<std::int64_t>(i), known[i].kind,
-                        known[i].name, known[i].resolution);
-    }
+    store_new_channels(database_, id, codec, known);
   });
-  encoders_.emplace(id, std::move(codec));
+  encoder_ = std::move(codec);
 }
 
 void History::save_run(std::int64_t id, const std::string& json, bool finished) {
   database_.execute("UPDATE runs SET result = ?, finished = ?, saved_timestamp_seconds = strftime('%s') WHERE id = ?",
                     json, std::int64_t{finished ? 1 : 0}, id);
-  if (finished) locks_.erase(id);
+  if (finished) lock_ = Descriptor();
 }
 
 void History::discard_run(std::int64_t id) {
   database_.execute("DELETE FROM runs WHERE id = ?", id);
-  locks_.erase(id);
-  encoders_.erase(id);
   database_.script("PRAGMA incremental_vacuum");
 }
 
@@ -195,18 +189,11 @@ std::vector<RunResult> History::interrupted() {
   return runs;
 }
 
-std::vector<StoredChannel> History::channels(std::int64_t id) {
-  std::vector<StoredChannel> found;
-  auto rows = database_.query("SELECT kind, name, resolution FROM channels WHERE run = ? ORDER BY position", id);
-  while (rows.next()) found.push_back({rows.text(0), rows.text(1), rows.real(2)});
-  return found;
-}
-
 void History::for_each_sample(std::int64_t id, const std::function<void(const Sample&)>& visit) {
   auto rows = database_.query("SELECT bytes FROM samples WHERE run = ? ORDER BY position", id);
   if (!rows.next()) return;
   // Read within the rows' snapshot, so that a running run has no channel that is not known.
-  SampleCodec codec(channels(id));
+  SampleCodec codec = stored_codec(database_, "run", id);
   do {
     visit(codec.decode(rows.bytes(0)));
   } while (rows.next());

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/model/settings.hpp"
-#include "daemon/store/sample_codec.hpp"
+#include "daemon/store/channel_table.hpp"
 #include "daemon/store/state_folder.hpp"
 
 namespace jetwatt {
@@ -25,7 +25,7 @@ class History {
   // Creates the history if there is none. One of a newer schema is refused untouched.
   explicit History(const std::string& state_dir);
 
-  // The run counts as running for as long as this object lives. Every write is on disk when it returns.
+  // One run at a time counts as running, for as long as this object lives. Every write is on disk when it returns.
   std::int64_t begin_run(const std::string& plan, double timestamp_seconds, const std::string& json);
   void append(std::int64_t id, const std::vector<Sample>& samples);
   void save_run(std::int64_t id, const std::string& json, bool finished);
@@ -44,6 +44,7 @@ class History {
   void clear_baseline(const std::string& key);
   std::map<std::string, std::int64_t> baselines();  // By key.
 
+  bool is_running(std::int64_t id) const { return folder_.is_locked(StateFolder::kLocks, id); }
   std::optional<StoredRun> find(std::int64_t id);
   // Newest first.
   std::vector<std::int64_t> newest(std::int64_t count, const std::optional<std::string>& plan = std::nullopt);
@@ -55,13 +56,10 @@ class History {
   void for_each_sample(std::int64_t id, const std::function<void(const Sample&)>& visit);
 
  private:
-  std::vector<StoredChannel> channels(std::int64_t id);
-  bool is_running(std::int64_t id) const { return folder_.is_locked(StateFolder::kLocks, id); }
-
   StateFolder folder_;
   Database database_;
-  std::map<std::int64_t, Descriptor> locks_;  // Of the runs that were begun here.
-  std::map<std::int64_t, SampleCodec> encoders_;
+  Descriptor lock_;  // This and the encoder are of the run that was begun here.
+  std::optional<SampleCodec> encoder_;
 };
 
 }  // namespace jetwatt

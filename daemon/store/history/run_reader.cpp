@@ -31,10 +31,10 @@ LastReadings last_readings_of(const Sample& sample) {
 
 }  // namespace
 
-RunReader::RunReader(const std::string& state_dir, std::string root, std::optional<std::string> boot_id)
-    : state_dir_(state_dir), root_(std::move(root)), boot_id_(std::move(boot_id)) {
+RunReader::RunReader(const config::Config& config)
+    : state_dir_(config.state_dir), root_(config.root), boot_id_(read_boot_id(config)) {
   try {
-    if (History::exists_in(state_dir)) history_ = std::make_unique<History>(state_dir);
+    if (History::exists_in(state_dir_)) history_ = std::make_unique<History>(state_dir_);
   } catch (const StoreError& error) {
     if (!error.damaged()) throw;
     throw StoreError(fmt::format("{}: the next run sets it aside and starts a new history", error.what()), true);
@@ -68,19 +68,14 @@ RunResult RunReader::run(std::int64_t id) {
   return run_from_json(json(id));
 }
 
-std::optional<RunResult> RunReader::readable(std::int64_t id) {
-  try {
-    return run(id);
-  } catch (const std::exception& error) {
-    log(Priority::kWarning, fmt::format("cannot read run {}: {}", id, error.what()));
-    return std::nullopt;
-  }
-}
-
 std::vector<RunResult> RunReader::all_readable(const std::vector<std::int64_t>& ids) {
   std::vector<RunResult> runs;
   for (const auto id : ids) {
-    if (auto found = readable(id)) runs.push_back(std::move(*found));
+    try {
+      runs.push_back(run(id));
+    } catch (const std::exception& error) {
+      log(Priority::kWarning, fmt::format("cannot read run {}: {}", id, error.what()));
+    }
   }
   return runs;
 }
@@ -93,20 +88,15 @@ std::vector<RunResult> RunReader::since(double timestamp_seconds, std::int64_t c
   return history_ ? all_readable(history_->saved_since(timestamp_seconds, count)) : std::vector<RunResult>{};
 }
 
-std::map<std::string, std::int64_t> RunReader::baselines() {
-  return history_ ? history_->baselines() : std::map<std::string, std::int64_t>{};
-}
-
 std::vector<RunResult> RunReader::last_of_each_plan(std::size_t most) {
   constexpr std::int64_t kMostPassedOver = 1000;
   std::vector<RunResult> runs;
   if (!history_) return runs;
   for (const auto& plan : history_->newest_plans(static_cast<std::int64_t>(most))) {
     for (const auto id : history_->newest(kMostPassedOver, plan)) {
-      const auto stored = history_->find(id);
-      auto found = stored && stored->state != State::kRunning ? readable(id) : std::nullopt;
-      if (!found || found->verdict == Verdict::kSkipped) continue;
-      runs.push_back(std::move(*found));
+      auto found = history_->is_running(id) ? std::vector<RunResult>{} : all_readable({id});
+      if (found.empty() || found[0].verdict == Verdict::kSkipped) continue;
+      runs.push_back(std::move(found[0]));
       break;
     }
   }
@@ -133,10 +123,6 @@ bool RunReader::last_judged_failed() {
     if (run->verdict == Verdict::kPass || run->verdict == Verdict::kFail) return run->verdict == Verdict::kFail;
   }
   return false;
-}
-
-void RunReader::mark_killed() {
-  if (history_) history_->mark_killed(boot_id_);
 }
 
 std::optional<bool> RunReader::restarted_under(const RunResult& checkpoint) const {
@@ -183,10 +169,6 @@ std::optional<std::string> read_boot_id(const config::Config& config) {
   } catch (const InputError&) {
     return std::nullopt;  // Then it stays unknown whether the board restarted.
   }
-}
-
-RunReader open_history(const config::Config& config) {
-  return {config.state_dir, config.root, read_boot_id(config)};
 }
 
 }  // namespace jetwatt

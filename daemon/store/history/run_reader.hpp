@@ -9,8 +9,8 @@ namespace jetwatt {
 // Reads runs from the history. One without an end record is rebuilt from its samples.
 class RunReader {
  public:
-  // Creates nothing. `boot_id` is the board's now, to tell whether it restarted under an interrupted run.
-  RunReader(const std::string& state_dir, std::string root, std::optional<std::string> boot_id);
+  // Creates no history where there is none.
+  explicit RunReader(const config::Config& config);
 
   // An id or "last". Throws InputError if there is no such run.
   std::int64_t resolve(std::string_view typed);
@@ -25,7 +25,8 @@ class RunReader {
   // The newest of those that may have been active after that time.
   std::vector<RunResult> since(double timestamp_seconds, std::int64_t count);
 
-  std::map<std::string, std::int64_t> baselines();  // By plan.
+  // By plan.
+  auto baselines() { return history_ ? history_->baselines() : std::map<std::string, std::int64_t>{}; }
   // Oldest first, passing over those that were skipped or are running.
   std::vector<RunResult> last_of_each_plan(std::size_t most);
   // The runs under which the board restarted.
@@ -33,21 +34,24 @@ class RunReader {
   // Whether the last run that passed, failed or was interrupted did not pass.
   bool last_judged_failed();
   // The only call that writes: see History::mark_killed.
-  void mark_killed();
+  void mark_killed() {
+    if (history_) history_->mark_killed(boot_id_);
+  }
 
  private:
-  std::optional<RunResult> readable(std::int64_t id);
   std::vector<RunResult> all_readable(const std::vector<std::int64_t>& ids);
   std::optional<bool> restarted_under(const RunResult& checkpoint) const;
   RunResult rebuild(const StoredRun& stored);
 
   std::string state_dir_;
   std::string root_;
-  std::optional<std::string> boot_id_;
+  std::optional<std::string> boot_id_;  // The board's now, to tell whether it restarted under an interrupted run.
   std::unique_ptr<History> history_;
 };
 
 std::optional<std::string> read_boot_id(const config::Config& config);
-RunReader open_history(const config::Config& config);
+inline RunReader open_history(const config::Config& config) {
+  return RunReader(config);
+}
 
 }  // namespace jetwatt

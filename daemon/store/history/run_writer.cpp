@@ -15,7 +15,13 @@ bool RunWriter::attempt(const std::function<void()>& step) {
       step();
     } catch (const StoreError& error) {
       if (!error.damaged() || damage_) throw;
-      start_new_history(error.what());
+      history_.reset();
+      damage_ = fmt::format("the history was damaged ({}): it is kept as {}, and a new one has begun", error.what(),
+                            folder_.set_history_aside());
+      log(Priority::kWarning, *damage_);
+      id_.reset();
+      draft_saved_ = false;
+      dropped_ += written_;
       step();
     }
     return true;
@@ -24,16 +30,6 @@ bool RunWriter::attempt(const std::function<void()>& step) {
     error_ = error.what();
     return false;
   }
-}
-
-void RunWriter::start_new_history(const char* cause) {
-  history_.reset();
-  damage_ = fmt::format("the history was damaged ({}): it is kept as {}, and a new one has begun", cause,
-                        folder_.set_history_aside());
-  log(Priority::kWarning, *damage_);
-  id_.reset();
-  draft_saved_ = false;
-  dropped_ += written_;
 }
 
 RunWriter::Baseline RunWriter::baseline(const std::string& key) {
@@ -64,23 +60,17 @@ void RunWriter::prune_if_due() {
 }
 
 void RunWriter::write_without_pruning(const std::vector<Sample>& samples) {
-  if (!attempt([&] { append(samples); })) dropped_ += samples.size();
+  const bool stored = attempt([&] {
+    if (draft_ && !draft_saved_) save(*draft_, false);
+    draft_saved_ = true;
+    if (!samples.empty()) history().append(id_.value(), samples);
+  });
+  (stored ? written_ : dropped_) += samples.size();
 }
 
 void RunWriter::discard() {
-  attempt([&] {
-    if (id_) history().discard_run(*id_);
-  });
+  if (id_) attempt([&] { history().discard_run(id_.value_or(0)); });
   id_.reset();
-}
-
-void RunWriter::append(const std::vector<Sample>& samples) {
-  if (draft_ && !draft_saved_) save(*draft_, false);
-  draft_saved_ = true;
-  if (samples.empty()) return;
-  if (!id_) throw std::logic_error("samples came before their run");
-  history().append(*id_, samples);
-  written_ += samples.size();
 }
 
 void RunWriter::save(RunResult& run, bool finished) {

@@ -36,10 +36,8 @@ class RunWriter {
  private:
   History& history() { return history_ ? *history_ : history_.emplace(folder_.path()); }
   bool attempt(const std::function<void()>& step);
-  void start_new_history(const char* cause);
-  void append(const std::vector<Sample>& samples);
-  void save(RunResult& run, bool finished);
   RunResult with_losses(RunResult result) const;
+  void save(RunResult& run, bool finished);
 
   StateFolder folder_;
   Retention retention_;

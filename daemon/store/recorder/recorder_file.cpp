@@ -76,14 +76,6 @@ void unpack(SampleCodec& codec, std::string_view packed, const RecorderFile::Vis
   }
 }
 
-std::vector<StoredChannel> channels_of(Database& database, std::int64_t segment) {
-  std::vector<StoredChannel> found;
-  auto rows =
-      database.query("SELECT kind, name, resolution FROM channels WHERE segment = ? ORDER BY position", segment);
-  while (rows.next()) found.push_back({rows.text(0), rows.text(1), rows.real(2)});
-  return found;
-}
-
 // The key before which data is older than `seconds`. The time between boots counts as a day at most, so a clock that
 // jumps years ahead deletes little.
 std::int64_t key_at_age(const std::vector<Segment>& segments, double seconds) {
@@ -147,7 +139,7 @@ void RecorderFile::commit(const RecorderBatch& batch) {
     database_.transaction([&] {
       save_segment(batch.segment);
       const auto id = saved_->id;
-      if (!encoder_) encoder_.emplace(channels_of(database_, id));
+      if (!encoder_) encoder_ = stored_codec(database_, "segment", id);
       const std::size_t known = encoder_->channels().size();
       for (std::size_t tier = 0; tier < kTierSeconds.size(); ++tier) {
         const auto& samples = batch.samples[tier];
@@ -159,11 +151,7 @@ void RecorderFile::commit(const RecorderBatch& batch) {
                             pack(*encoder_, {first, end}));
         }
       }
-      for (std::size_t i = known; i < encoder_->channels().size(); ++i) {
-        const auto& channel = encoder_->channels()[i];
-        database_.execute("INSERT INTO channels VALUES (?, ?, ?, ?, ?)", id, static_cast<std::int64_t>(i), channel.kind,
-                          channel.name, channel.resolution);
-      }
+      store_new_channels(database_, id, *encoder_, known);
       for (const Event& event : batch.events) {
         database_.execute("INSERT OR REPLACE INTO events VALUES (?, ?, ?)",
                           key_of(id, event.start_seconds) * kKeysInEventMillisecond + static_cast<int>(event.kind),
@@ -177,10 +165,6 @@ void RecorderFile::commit(const RecorderBatch& batch) {
   }
 }
 
-void RecorderFile::delete_before(std::size_t tier, std::int64_t key) {
-  database_.execute(on_tier("DELETE FROM tier{} WHERE key < ?", tier).c_str(), key);
-}
-
 void RecorderFile::prune(const Retention& retention) {
   constexpr double kLogBytes = 0.6e6;  // SQLite's side files, and what is added until the next call.
   const auto all = segments();
@@ -188,6 +172,9 @@ void RecorderFile::prune(const Retention& retention) {
   const auto oldest_second = key_at_age(all, kFinestKeptSeconds);
   const auto file_bytes = static_cast<double>(std::filesystem::file_size(path_in(state_dir_)));
   const double most_bytes = std::max(retention.bytes - kLogBytes, kLeastBytes);
+  const auto delete_before = [&](std::size_t tier, std::int64_t key) {
+    database_.execute(on_tier("DELETE FROM tier{} WHERE key < ?", tier).c_str(), key);
+  };
   database_.transaction([&] {
     for (std::size_t tier = 0; tier < kTierSeconds.size(); ++tier) delete_before(tier, oldest);
     // A segment's last minutes stay at full detail: after a crash they matter most, and no coarser sample has them.
@@ -292,7 +279,7 @@ void RecorderFile::for_each_sample(const Segment& segment, std::size_t tier, dou
   // While this query is open, all the others see the file as it is now.
   auto snapshot = database_.query("SELECT 1 FROM segments");
   snapshot.next();
-  Reader reader{database_, segment.id, SampleCodec(channels_of(database_, segment.id)), visit};
+  Reader reader{database_, segment.id, stored_codec(database_, "segment", segment.id), visit};
   from = std::max(from, segment.start_seconds);
   // What is too old for the tier that was asked for comes from the coarser ones.
   for (std::size_t coarser = kTierSeconds.size() - 1; coarser > tier; --coarser) {

@@ -10,7 +10,7 @@
 
 #include "daemon/model/event.hpp"
 #include "daemon/model/settings.hpp"
-#include "daemon/store/sample_codec.hpp"
+#include "daemon/store/channel_table.hpp"
 #include "daemon/store/state_folder.hpp"
 
 namespace jetwatt {
@@ -62,7 +62,6 @@ class RecorderFile {
   struct Reader;
 
   void save_segment(const Segment& segment);
-  void delete_before(std::size_t tier, std::int64_t key);
   double room_bytes() const;
 
   std::string state_dir_;

@@ -50,10 +50,8 @@ struct RecorderWriter::Disk {
     // It does not take over later, as its samples of minutes would overlap the other's.
     left_to_another = !lock;
     if (left_to_another) {
-      return report(fmt::format("is off, as another daemon records {}: choose another --state-dir, or stop that "
-                                "daemon and reload this one",
-                                folder.path()),
-                    0);
+      const char* const remedy = ": choose another --state-dir, or stop that daemon and reload this one";
+      return report("is off, as another daemon records " + folder.path() + remedy, 0);
     }
     if (!file) file.emplace(config.state_dir);
     if (!begun) keep(look_back(batch.segment));
@@ -71,7 +69,11 @@ struct RecorderWriter::Disk {
     } catch (const std::exception& error) {
       report(fmt::format("cannot write, and keeps trying: {}", error.what()), seconds_at_stake);
       const auto* stored = dynamic_cast<const StoreError*>(&error);
-      if (stored != nullptr && stored->damaged()) attempt(0, [&] { start_anew(); });
+      if (stored == nullptr || !stored->damaged()) return;
+      file.reset();
+      begun = false;
+      const std::string lead = "the flight recorder's file was damaged, so a new one begins: the old one is kept as ";
+      attempt(0, [&] { log(Priority::kWarning, lead + folder.set_recorder_aside()); });
     }
   }
 
@@ -98,14 +100,6 @@ struct RecorderWriter::Disk {
       if (event.kind == EventKind::kRestart) health.restart = event;
     }
     return events;
-  }
-
-  void start_anew() {
-    file.reset();
-    begun = false;
-    log(Priority::kWarning,
-        fmt::format("the flight recorder's file was damaged: it is kept as {}, and a new one begins",
-                    folder.set_recorder_aside()));
   }
 
   config::Config config;
