@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -37,6 +38,23 @@ TEST(TuningCache, IsKeyedByModeAndSurvivesDamage) {
   const TuningCache unwritable(start, {}, "algorithm");
   unwritable.write({});
   EXPECT_FALSE(unwritable.read());
+}
+
+TEST(TuningCache, ReadsNoLinkAndNoFifo) {
+  namespace fs = std::filesystem;
+  const jetwatt::testing::Scratch scratch;
+  const TuningCache cache({.cache_dir = scratch.path() / "tuning"}, {}, "algorithm");
+  cache.write({});
+  ASSERT_TRUE(cache.read());
+  const fs::path file = *fs::directory_iterator(scratch.path() / "tuning");
+  fs::create_hard_link(file, scratch.path() / "other");
+  EXPECT_FALSE(cache.read());
+  fs::remove(file);
+  fs::create_symlink(scratch.path() / "other", file);
+  EXPECT_FALSE(cache.read());
+  fs::remove(file);
+  ASSERT_EQ(mkfifo(file.c_str(), 0600), 0);
+  EXPECT_FALSE(cache.read());
 }
 
 TEST(Sizing, ReducesOnlyWhatMayBeReduced) {
