@@ -79,9 +79,4 @@ class WorkQueue {
   std::shared_ptr<State> state_ = std::make_shared<State>();
 };
 
-template <class Call>
-auto within_time(Seconds limit, Call call) {
-  return WorkQueue(1).ask(limit, std::move(call));
-}
-
 }  // namespace jetwatt
