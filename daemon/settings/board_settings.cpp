@@ -115,9 +115,9 @@ std::optional<std::string> BoardSettings::restore() {
     // The file contains that mode's caps, which must not go into another.
     verify(saved_->id, std::nullopt);
     jetson_clocks({"--restore", folder_->clocks_file()});
-  } else if (pinned) {
-    jetson_clocks({});
   }
+  // The file has the memory clock's lock, but not its rate.
+  if (pinned) jetson_clocks({});
   verify(saved_->id, rebooted && !pinned ? std::nullopt : std::optional(pinned));
   folder_->clear();
   return fmt::format("back in mode {}, with {} clocks", std::exchange(saved_, std::nullopt)->id,

@@ -101,7 +101,7 @@ void take_out_pinning(const std::string& path) {
   // What jetson_clocks changes, by the end of its path, and the value without it. The kernel raises a floor of 0 to
   // the lowest clock.
   constexpr std::pair<std::string_view, std::string_view> kUnpinned[] = {
-      {"min_freq", "0"}, {"/disable", "0"}, {"/mrq_rate_locked", "0"}, {"/railgate_enable", "1"}};
+      {"min_freq", "0"}, {"/disable", "0"}, {"/mrq_rate_locked", "0"}, {"/bwmgr_halt", "0"}, {"/railgate_enable", "1"}};
   chmod(path.c_str(), 0600);
   require_trusted(path);
   const std::string stored = text::read_text_file(path, std::size_t{1} << 20U);

@@ -154,12 +154,13 @@ class Application(SimulatorCase):
 
 class Sweep(SimulatorCase):
     def test_the_application_runs_in_each_mode(self) -> None:
-        with self.site.sim():
-            before = self.read(*CLOCKS, *EMC_FLAGS)
-            done = self.site.run("curve", "--modes", "--settle", "0.1s", "--no-warm-up", "--", BIN / "jetwatt-sim-app",
-                                 "--frames", 40)
+        with self.site.sim("--mode", "0"):
+            before = self.read(*CLOCKS, *EMC_FLAGS, EMC_RATE)
+            done = self.site.run("curve", "--modes", "--clocks", "dynamic", "--settle", "0.1s", "--no-warm-up", "--",
+                                 "sh", "-c", f"cat {self.site.root / EMC_FLAGS[1]}; {BIN}/jetwatt-sim-app --frames 40")
             self.assertEqual(done.returncode, 0, done.stderr)
-            self.assertEqual(self.read(*CLOCKS, *EMC_FLAGS), before)
+            self.assertEqual(done.stdout.split()[:3], ["0"] * 3, "the memory clock follows each mode")
+            self.assertEqual(self.read(*CLOCKS, *EMC_FLAGS, EMC_RATE), before)
             phases = self.site.json("show", "last")["phases"]
         self.assertEqual([(phase["conditions"]["power_mode"], phase["counts"]["frame"]["count"]) for phase in phases[:3]],
                          [("15W", 40), ("25W", 40), ("MAXN_SUPER", 40)])
