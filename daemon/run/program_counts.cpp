@@ -16,8 +16,7 @@ void ProgramCounts::start(Instant at) {
   if (settled_ && is_at_rest(before)) idle_watts_ = before.module_watts.mean;
 }
 
-void ProgramCounts::add(const Tally& counted, Instant at) {
-  tally_.add(counted);
+void ProgramCounts::extend_spans(const Tally& counted, Instant at) {
   const Sample read = readings_.cut(at);
   const auto possible = without_impossible(read);
   so_far_.seconds += read.seconds;

@@ -15,7 +15,9 @@ class ProgramCounts {
   // Call it while the board rests, with the share of that rest which has passed.
   void rest(Instant now, double rested_ratio);
   void start(Instant at);
-  void add(const Tally& counted, Instant at);
+  void add(const Tally& counted) { tally_.add(counted); }
+  // For what has just been added, if its names are to be measured from their first count to their last.
+  void extend_spans(const Tally& counted, Instant at);
   // Gives a measured sample its items and its idle power.
   void fill(Sample& sample);
 

@@ -82,8 +82,11 @@ void ProgramPhase::on(Instant at, const ProgramStarted&) {
 
 void ProgramPhase::on(Instant at, const Tally& counted) {
   if (stage_ != Stage::kRunning || warming_up_) return;
-  counts_->add(counted, at);
-  if (context_.result.command) context_.host.count(counted);
+  counts_->add(counted);
+  // A profile's items are of programs that were running already, so they are measured over all of it.
+  if (!context_.result.command) return;
+  counts_->extend_spans(counted, at);
+  context_.host.count(counted);
 }
 
 void ProgramPhase::on(Instant at, const ProgramExited&) {
@@ -217,7 +220,6 @@ void ProgramPhase::count_items(PhaseResult& phase, bool completed) const {
                     text::join(dropped, ", "), kMostItemNames));
     context_.add_note(context_.plan.phases.size() > 1 ? note.in_phase(phase.name) : note);
   }
-  // A profile's items are of programs that were running already, so they are measured over all of it.
   if (!context_.result.command) return;
   Tally declared;
   declared.add({context_.plan.program.counts});

@@ -27,6 +27,8 @@ class Run {
   void end(Instant now, const Ending& ending);
   // For `jetwatt stop`, which ends any work.
   void stop(Instant now);
+  // Has the run so far stored. It does so by itself at each phase.
+  void checkpoint();
 
   LiveRun live() const;
   bool loading() const { return phase_ && !context_.workers.empty(); }
@@ -41,7 +43,6 @@ class Run {
   bool keeps_workers() const;
   void stop_workers(Instant now);
   void end_work(Instant now, const Ending& ending);
-  void checkpoint();
   void finish(Instant now);
   bool phases_left() const { return result_.phases.size() < plan_.phases.size(); }
   // The phase that is under way, or else the next one.

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "daemon/analysis/judge/command_baseline.hpp"
-#include "daemon/analysis/measure/board_summary.hpp"
 #include "daemon/os/log.hpp"
 
 namespace jetwatt {
@@ -12,17 +11,14 @@ Session::Session(Shared shared, config::Config config, const Plan& plan, Caller 
     : shared_(std::move(shared)),
       config_(std::move(config)),
       caller_(std::move(caller)),
-      scheduled_(plan.scheduled),
-      has_work_(plan.has_work()),
-      tolerance_ratio_(plan.program.tolerance_ratio),
-      beginning_(begin_result(plan.kind, plan.name, shared_.sampler.board(), wall_clock_seconds(), plan.label)),
+      plan_(plan),
       writer_(shared_.loop, config_.state_dir, config_.retention),
-      run_(now(), beginning_.start_timestamp_seconds, plan, config_.run, *this, shared_.sampler.recording()) {
+      run_(now(), wall_clock_seconds(), plan, config_.run, *this, shared_.sampler.recording()) {
   run_.start(now(), shared_.sampler.board());
 }
 
 bool Session::store_now() {
-  if (!finished_ && !checkpointed_) checkpoint(beginning_);
+  if (!finished_ && !checkpointed_) run_.checkpoint();
   return !finished_;
 }
 
@@ -40,14 +36,15 @@ void Session::start_worker(std::size_t slot, const workloads::Load& load) {
   // The worker sizes its load to leave what the run would yield for.
   const ChildSpec program{.command = {config_.worker},
                           .environment = {fmt::format("JETWATT_KEEP_MEMORY_BYTES={:.0f}",
-                                                      scheduled_ ? config_.run.gates.keep_memory_bytes : 0)}};
+                                                      plan_.scheduled ? config_.run.gates.keep_memory_bytes : 0)}};
   workers_[slot] = std::make_unique<WorkerProcess>(shared_.loop, program, start, std::move(handlers));
 }
 
 std::optional<Note> Session::inhibit() {
   if (shared_.gpio == nullptr) return std::nullopt;
-  if (auto reason = shared_.gpio->inhibit(); reason && (has_work_ || scheduled_)) return Note("inhibit_line", *reason);
-  const auto reason = scheduled_ ? file_inhibit(config_.inhibit_file) : std::nullopt;
+  if (auto reason = shared_.gpio->inhibit(); reason && (plan_.has_work() || plan_.scheduled))
+    return Note("inhibit_line", *reason);
+  const auto reason = plan_.scheduled ? file_inhibit(config_.inhibit_file) : std::nullopt;
   return reason ? std::optional(Note("inhibit_file", "", *reason)) : std::nullopt;
 }
 
@@ -90,10 +87,11 @@ void Session::finish(const RunResult& result) {
 }
 
 void Session::store(const RunResult& result) {
-  if (!result.command || !tolerance_ratio_) return writer_.finish(result, caller_.done);
-  writer_.finish(result, caller_.done, [tolerance = *tolerance_ratio_](RunResult& run, const RunResult& baseline) {
-    judge_command(run, baseline, tolerance);
-  });
+  if (!result.command || !plan_.program.tolerance_ratio) return writer_.finish(result, caller_.done);
+  writer_.finish(result, caller_.done,
+                 [tolerance = *plan_.program.tolerance_ratio](RunResult& run, const RunResult& baseline) {
+                   judge_command(run, baseline, tolerance);
+                 });
 }
 
 }  // namespace jetwatt

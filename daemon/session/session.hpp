@@ -37,7 +37,7 @@ class Session final : private RunHost {
   void end(const Ending& ending) { run_.end(now(), ending); }
   void stop() { run_.stop(now()); }
 
-  RunKind kind() const { return beginning_.kind; }
+  RunKind kind() const { return plan_.kind; }
   LiveRun live() const { return run_.live(); }
   // Its number in the history, once it has one.
   std::optional<std::int64_t> id() const { return writer_.id(); }
@@ -70,13 +70,10 @@ class Session final : private RunHost {
   Shared shared_;
   config::Config config_;
   Caller caller_;
-  bool scheduled_;
-  bool has_work_;
-  std::optional<double> tolerance_ratio_;
+  Plan plan_;
   std::int64_t key_ = std::chrono::steady_clock::now().time_since_epoch().count();
   ScheduleSteps steps_{shared_.loop, config_};
   BoardSettings settings_{config_};
-  RunResult beginning_;
   bool checkpointed_ = false;
   bool finished_ = false;
   BackgroundWriter writer_;
