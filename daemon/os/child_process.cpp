@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <grp.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,6 +17,7 @@
 #include <optional>
 #include <system_error>
 
+#include "daemon/os/descriptor.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {
@@ -64,68 +64,47 @@ std::vector<int> other_descriptors() {
 }
 
 // posix_spawn cannot change the user. Other threads may hold locks at the fork, so the child only makes system calls.
-pid_t spawn_as(const Account& account, const ChildSpec& spec) {
+pid_t spawn(const ChildSpec& spec) {
   struct Failure {
-    bool became_user = false;
+    bool became_user = true;
     int error = 0;
   } failure;
+  const auto& account = spec.account;
   auto settings = spec.environment;
-  settings.insert(settings.end(), {"HOME=" + account.home, "USER=" + account.name, "LOGNAME=" + account.name});
+  if (account)
+    settings.insert(settings.end(), {"HOME=" + account->home, "USER=" + account->name, "LOGNAME=" + account->name});
   settings = environment_with(settings);
   const auto environment = pointers(settings);
   const auto words = pointers(spec.command);
-  const auto inherited = other_descriptors();
-
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
-  const pid_t pid = fork();
-  if (pid == 0) {
-    constexpr int kReport = STDERR_FILENO + 1;
-    if (spec.input >= 0) dup2(spec.input, STDIN_FILENO);
-    if (spec.output >= 0) dup2(spec.output, STDOUT_FILENO);
-    if (ends[1] != kReport) dup3(ends[1], kReport, O_CLOEXEC);
-    for (const int descriptor : inherited) {
-      if (descriptor != kReport) close(descriptor);
-    }
-    if (spec.own_group) setpgid(0, 0);
-    failure.became_user = setgroups(account.groups.size(), account.groups.data()) == 0 && setgid(account.gid) == 0 &&
-                          setuid(account.uid) == 0;
-    if (failure.became_user) execvpe(words[0], words.data(), environment.data());
-    failure.error = errno;
-    _exit(write(kReport, &failure, sizeof failure) < 0 ? 126 : 127);
-  }
-  if (pid < 0) failure = {true, errno};
-  close(ends[1]);
-  // A successful exec closes the pipe with nothing in it.
-  const bool failed = TEMP_FAILURE_RETRY(read(ends[0], &failure, sizeof failure)) > 0;
-  close(ends[0]);
-  if (pid > 0 && !failed) return pid;
-  if (pid > 0) TEMP_FAILURE_RETRY(waitpid(pid, nullptr, 0));
-  throw std::system_error(failure.error, std::generic_category(),
-                          failure.became_user ? "cannot run " + spec.command[0] : "cannot become user " + account.name);
-}
-
-pid_t spawn(const ChildSpec& spec) {
-  if (spec.account) return spawn_as(*spec.account, spec);
+  const Descriptor report(ends[0]);
   // Asio's sockets are not close-on-exec.
   const auto unwanted = spec.keeps_descriptors ? std::vector<int>{} : other_descriptors();
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  if (spec.input >= 0) posix_spawn_file_actions_adddup2(&actions, spec.input, STDIN_FILENO);
-  if (spec.output >= 0) posix_spawn_file_actions_adddup2(&actions, spec.output, STDOUT_FILENO);
-  for (const int descriptor : unwanted) posix_spawn_file_actions_addclose(&actions, descriptor);
 
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, spec.own_group ? POSIX_SPAWN_SETPGROUP : 0);
-
-  pid_t pid = 0;
-  const int error = posix_spawnp(&pid, spec.command.at(0).c_str(), &actions, &attributes, pointers(spec.command).data(),
-                                 pointers(environment_with(spec.environment)).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + spec.command[0]);
-  return pid;
+  const pid_t pid = fork();
+  if (pid == 0) {
+    if (spec.input != ChildSpec::kOurs)
+      dup2(spec.input >= 0 ? spec.input : open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    if (spec.output != ChildSpec::kOurs) dup2(spec.output, STDOUT_FILENO);
+    for (const int descriptor : unwanted) fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+    if (spec.own_group) setpgid(0, 0);
+    failure.became_user = !account || (setgroups(account->groups.size(), account->groups.data()) == 0 &&
+                                       setgid(account->gid) == 0 && setuid(account->uid) == 0);
+    // As in a shell, a script without "#!" goes to /bin/sh. The words stay arguments, so no shell reads them.
+    if (failure.became_user) execvpe(words[0], words.data(), environment.data());
+    failure.error = errno;
+    _exit(write(ends[1], &failure, sizeof failure) < 0 ? 126 : 127);
+  }
+  if (pid < 0) failure.error = errno;
+  close(ends[1]);
+  // A successful exec closes the pipe with nothing in it.
+  const bool failed = TEMP_FAILURE_RETRY(read(report.get(), &failure, sizeof failure)) > 0;
+  if (pid > 0 && !failed) return pid;
+  if (pid > 0) TEMP_FAILURE_RETRY(waitpid(pid, nullptr, 0));
+  const bool user_refused = account && !failure.became_user;
+  throw std::system_error(failure.error, std::generic_category(),
+                          user_refused ? "cannot become user " + account->name : "cannot run " + spec.command[0]);
 }
 
 }  // namespace
@@ -158,9 +137,9 @@ void start_connected(Loop& loop, ChildSpec program, std::optional<ChildProcess>&
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw std::system_error(errno, std::generic_category(), "socketpair");
   }
-  const std::unique_ptr<int, void (*)(int*)> their_end(&ends[1], [](int* end) { close(*end); });
+  const Descriptor their_end(ends[1]);
   channel.emplace(loop, ends[0], longest_line, std::move(handlers));
-  program.input = program.output = *their_end;
+  program.input = program.output = their_end.get();
   child.emplace(loop, program, std::move(on_exit));
 }
 
@@ -180,10 +159,9 @@ std::string describe_exit(int status) {
 
 CapturedProgram::CapturedProgram(const std::vector<std::string>& command, bool own_group)
     : line_(text::join(command, " ")), output_(std::tmpfile(), std::fclose) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> input(std::fopen("/dev/null", "re"), std::fclose);
-  if (!input || !output_) throw std::system_error(errno, std::generic_category(), "cannot make a temporary file");
+  if (!output_) throw std::system_error(errno, std::generic_category(), "cannot make a temporary file");
   const ChildSpec spec{
-      .command = command, .input = fileno(input.get()), .output = fileno(output_.get()), .own_group = own_group};
+      .command = command, .input = ChildSpec::kEmpty, .output = fileno(output_.get()), .own_group = own_group};
   child_.emplace(loop_, spec, [this](int ended) {
     status_ = ended;
     loop_.stop();

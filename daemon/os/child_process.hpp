@@ -15,13 +15,16 @@
 namespace jetwatt {
 
 struct ChildSpec {
+  static constexpr int kOurs = -1;
+  static constexpr int kEmpty = -2;
+
   std::vector<std::string> command;      // No shell reads it.
   std::vector<std::string> environment;  // "NAME=value", on top of this process's own.
-  int input = -1;                        // To become its standard input; -1 leaves ours.
-  int output = -1;
+  int input = kOurs;                     // Or kEmpty, or the descriptor that becomes its standard input.
+  int output = kOurs;
   bool own_group = true;           // Out of the reach of Ctrl-C, and killed together with its own children.
   bool keeps_descriptors = false;  // Those that this process inherited, such as a shell's <(...).
-  std::optional<Account> account;  // Whom it runs as, which takes root. It then keeps no descriptors.
+  std::optional<Account> account;  // Whom it runs as, which takes root.
 };
 
 // A child that inherits no other descriptor and is killed when this object goes.

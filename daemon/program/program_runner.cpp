@@ -1,10 +1,8 @@
 #include "daemon/program/program_runner.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <csignal>
-#include <cstdio>
 #include <utility>
 
 #include "daemon/os/log.hpp"
@@ -66,10 +64,11 @@ void ProgramRunner::start() {
 }
 
 void ProgramRunner::start_command() {
-  ChildSpec child{.command = spec_.words, .output = spec_.keeps_output ? -1 : STDERR_FILENO, .account = spec_.account};
+  ChildSpec child{.command = spec_.words,
+                  .output = spec_.keeps_output ? ChildSpec::kOurs : STDERR_FILENO,
+                  .account = spec_.account};
   // Input that the first run used up would make the runs differ.
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> nothing(std::fopen("/dev/null", "re"), std::fclose);
-  if (nothing && spec_.role == UserCommand::Role::kRepeated) child.input = fileno(nothing.get());
+  if (spec_.role == UserCommand::Role::kRepeated) child.input = ChildSpec::kEmpty;
   try {
     statsd_.emplace(loop_, [this](const Tally& counted, Instant at) {
       const bool keeps_up = listener_.keeps_up();

@@ -98,23 +98,13 @@ UserCommand::UserCommand(Loop& loop, ChildSpec spec, Role role, Handlers handler
   if (role == Role::kWrapped) relay_signals();
   spec.own_group = false;
   spec.keeps_descriptors = role == Role::kWrapped;
-  const auto start = [&] {
-    child_.emplace(loop, spec, [this, role](int status) {
-      relay_target = 0;
-      tell_exit();
-      status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-      if (stop_asked_) return;
-      role == Role::kRepeated ? end_descendants() : handlers_.on_end(*status_);
-    });
-  };
-  try {
-    start();
-  } catch (const std::system_error& error) {
-    if (error.code() != std::errc::executable_format_error) throw;
-    // A script without "#!" is the shell's. The words stay arguments, so no shell reads them.
-    spec.command.insert(spec.command.begin(), {"/bin/sh", "-c", R"(exec "$0" "$@")"});
-    start();
-  }
+  child_.emplace(loop, spec, [this, role](int status) {
+    relay_target = 0;
+    tell_exit();
+    status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    if (stop_asked_) return;
+    role == Role::kRepeated ? end_descendants() : handlers_.on_end(*status_);
+  });
   relay_target = child_->pid();
   if (const int early = relay_pending.exchange(0)) child_->signal(early);
 }

@@ -119,7 +119,7 @@ Reply ask_to_follow(const std::string& socket, std::int64_t run_key) {
 
 std::optional<LiveRun> active_run(const config::Config& config) {
   for (const auto& socket : {config.socket, local_run_socket(config.socket)}) {
-    if (const auto live = body_of_answer<reply::Progress>(socket, request::Live{})) return live_from_json(*live);
+    if (const auto live = body_of_answer<reply::Progress>(socket, request::Follow{})) return live_from_json(*live);
   }
   return std::nullopt;
 }

@@ -11,7 +11,7 @@ namespace {
 
 // In the order of the variants' alternatives.
 constexpr std::array kEventTypes{"counters", "ready", "not_started", "started", "counted", "exited", "ended"};
-constexpr std::array kRequestTypes{"run", "program", "stop", "live", "commit", "metrics", "throttling", "follow"};
+constexpr std::array kRequestTypes{"run", "program", "stop", "commit", "metrics", "throttling", "follow"};
 constexpr std::array kReplyTypes{"text",    "accepted", "detached", "progress", "result",  "warning",
                                  "invalid", "error",    "declined", "idle",     "stopped", "order"};
 

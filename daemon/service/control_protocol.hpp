@@ -34,7 +34,6 @@ struct Program {
 };
 
 struct Stop {};
-struct Live {};
 struct Commit {};  // Of the flight recorder.
 
 struct Metrics {
@@ -80,8 +79,8 @@ struct Order {
 
 }  // namespace reply
 
-using Request = std::variant<request::Run, request::Program, request::Stop, request::Live, request::Commit,
-                             request::Metrics, request::Throttling, request::Follow>;
+using Request = std::variant<request::Run, request::Program, request::Stop, request::Commit, request::Metrics,
+                             request::Throttling, request::Follow>;
 using Reply =
     std::variant<reply::Text, reply::Accepted, reply::Detached, reply::Progress, reply::Result, reply::Warning,
                  reply::Invalid, reply::Error, reply::Declined, reply::Idle, reply::Stopped, reply::Order>;

@@ -145,11 +145,6 @@ void ControlServer::answer(ClientId id, const request::Stop&) {
   service_.session()->stop();
 }
 
-void ControlServer::answer(ClientId id, const request::Live&) {
-  if (service_.session() == nullptr) return send(id, reply::Idle{});
-  send(id, progress());
-}
-
 void ControlServer::answer(ClientId id, const request::Commit&) {
   const auto done = lifetime_.guard([this, id] { send(id, reply::Text{}); });
   if (service_.recorder() == nullptr) return done();

@@ -31,7 +31,6 @@ class ControlServer {
   void answer(ClientId id, const request::Run& request);
   void answer(ClientId id, const request::Program& request);
   void answer(ClientId id, const request::Stop&);
-  void answer(ClientId id, const request::Live&);
   void answer(ClientId id, const request::Commit&);
   void answer(ClientId id, const request::Metrics& request);
   void answer(ClientId id, const request::Throttling& request);

@@ -24,13 +24,10 @@ constexpr const char* kSavedModeFile = "/mode";
 
 // Appends `bytes`, if any, and waits for the disk.
 void flush_to_disk(const std::string& path, int flags, std::string_view bytes = {}) {
-  const int descriptor = open(path.c_str(), flags | O_CLOEXEC | O_NOFOLLOW, 0644);
-  const bool done = descriptor >= 0 &&
-                    (bytes.empty() || write(descriptor, bytes.data(), bytes.size()) == std::ssize(bytes)) &&
-                    fsync(descriptor) == 0;
-  const int cause = errno;
-  if (descriptor >= 0) close(descriptor);
-  if (!done) throw std::system_error(cause, std::generic_category(), "cannot save " + path);
+  const Descriptor file(open(path.c_str(), flags | O_CLOEXEC | O_NOFOLLOW, 0644));
+  const bool written = file && (bytes.empty() || write(file.get(), bytes.data(), bytes.size()) == std::ssize(bytes));
+  if (!written || fsync(file.get()) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot save " + path);
 }
 
 }  // namespace
@@ -55,15 +52,10 @@ SavedModeFolder::SavedModeFolder(const std::string& root) : folder_(root + kSave
   }
   require_trusted(folder_);
   // Whoever can open a file can lock it, and so could keep the board from being restored.
-  lock_ = open((folder_ + "/lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-  if (lock_ < 0) throw std::system_error(errno, std::generic_category(), "cannot lock " + folder_);
-  if (flock(lock_, LOCK_EX | LOCK_NB) == 0) return;
-  close(lock_);
-  throw std::runtime_error("another mode sweep is active: wait for it to end");
-}
-
-SavedModeFolder::~SavedModeFolder() {
-  close(lock_);
+  lock_ = Descriptor(open((folder_ + "/lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
+  if (!lock_) throw std::system_error(errno, std::generic_category(), "cannot lock " + folder_);
+  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0)
+    throw std::runtime_error("another mode sweep is active: wait for it to end");
 }
 
 std::optional<SavedMode> SavedModeFolder::load() const {

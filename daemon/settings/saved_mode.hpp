@@ -4,6 +4,7 @@
 #include <string>
 
 #include "daemon/analysis/diagnose/warnings.hpp"
+#include "daemon/os/descriptor.hpp"
 
 namespace jetwatt {
 
@@ -19,9 +20,6 @@ struct SavedMode {
 class SavedModeFolder {
  public:
   explicit SavedModeFolder(const std::string& root);
-  SavedModeFolder(const SavedModeFolder&) = delete;
-  SavedModeFolder& operator=(const SavedModeFolder&) = delete;
-  ~SavedModeFolder();
 
   std::optional<SavedMode> load() const;
   // Returns once it is on the disk, together with the clocks file, which must exist by now.
@@ -32,7 +30,7 @@ class SavedModeFolder {
 
  private:
   std::string folder_;
-  int lock_ = -1;
+  Descriptor lock_;
 };
 
 // Rewrites a file of `jetson_clocks --store`, so that restoring it frees the clocks and leaves the caps as they are.
