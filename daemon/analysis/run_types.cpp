@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "daemon/analysis/explain/command_curve.hpp"
 #include "daemon/analysis/explain/curve.hpp"
 #include "daemon/analysis/explain/explanation.hpp"
-#include "daemon/analysis/judge/self_check.hpp"
+#include "daemon/analysis/judge/conclusion.hpp"
 #include "daemon/analysis/measure/steadiness.hpp"
 
 namespace jetwatt {

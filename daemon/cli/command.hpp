@@ -98,4 +98,9 @@ Command transfer_command();
 // Parses the command line and runs what it names. Returns the exit status.
 int dispatch(const std::vector<Command>& commands, std::vector<std::string> words);
 
+// The man page and the bash completion. Both come from the command table, so neither can drift from --help.
+
+std::string man_page(const std::vector<Command>& commands, const std::vector<Option>& common);
+std::string bash_completion(const std::vector<Command>& commands, const std::vector<Option>& common);
+
 }  // namespace jetwatt::cli

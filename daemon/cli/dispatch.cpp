@@ -5,7 +5,6 @@
 #include <CLI/CLI.hpp>
 
 #include "daemon/cli/command.hpp"
-#include "daemon/cli/manual.hpp"
 #include "daemon/model/result.hpp"
 #include "text/strings.hpp"
 

@@ -1,7 +1,6 @@
-#include "daemon/cli/manual.hpp"
-
 #include <fmt/format.h>
 
+#include "daemon/cli/command.hpp"
 #include "daemon/model/result.hpp"
 #include "daemon/report/assets.hpp"
 #include "text/strings.hpp"

@@ -1,8 +1,7 @@
 // The commands that each run one fixed kind of measurement: bench, check, transfer and explain.
 
-#include "daemon/analysis/explain/advertised.hpp"
-#include "daemon/analysis/explain/advice.hpp"
 #include "daemon/analysis/explain/experiments.hpp"
+#include "daemon/analysis/explain/explanation.hpp"
 #include "daemon/cli/running.hpp"
 #include "daemon/os/log.hpp"
 #include "daemon/store/history/run_reader.hpp"

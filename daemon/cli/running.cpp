@@ -9,8 +9,6 @@
 #include "daemon/config/load_options.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/os/log.hpp"
-#include "daemon/report/export/junit.hpp"
-#include "daemon/report/export/torch_script.hpp"
 #include "daemon/report/run_report.hpp"
 #include "daemon/report/words.hpp"
 #include "daemon/service/control_client.hpp"

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <filesystem>
 
-#include "daemon/analysis/measure/run_part.hpp"
-#include "daemon/config/moment.hpp"
+#include "daemon/analysis/measure/analysis.hpp"
+#include "daemon/config/quantity.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/os/loop.hpp"
 #include "daemon/report/words.hpp"

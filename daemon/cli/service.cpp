@@ -12,7 +12,6 @@
 #include "daemon/os/log.hpp"
 #include "daemon/report/terminal/config_check.hpp"
 #include "daemon/service/control_client.hpp"
-#include "daemon/service/daemon.hpp"
 #include "daemon/service/discovery.hpp"
 #include "daemon/service/service.hpp"
 #include "daemon/store/restart_block.hpp"

@@ -1,5 +1,3 @@
-#include "daemon/config/moment.hpp"
-
 #include <fmt/core.h>
 
 #include <cmath>

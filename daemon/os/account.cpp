@@ -1,5 +1,3 @@
-#include "daemon/os/account.hpp"
-
 #include <fmt/core.h>
 #include <grp.h>
 #include <pwd.h>
@@ -10,6 +8,7 @@
 #include <limits>
 #include <stdexcept>
 
+#include "daemon/os/child_process.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {

@@ -1,7 +1,6 @@
-#include "daemon/program/statsd_lines.hpp"
-
 #include <algorithm>
 
+#include "daemon/program/statsd_socket.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {

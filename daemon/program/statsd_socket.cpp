@@ -12,7 +12,6 @@
 #include <utility>
 
 #include "daemon/os/unix_socket.hpp"
-#include "daemon/program/statsd_lines.hpp"
 
 namespace jetwatt {
 namespace {

@@ -5,8 +5,7 @@
 #include <algorithm>
 
 #include "daemon/analysis/run_types.hpp"
-#include "daemon/report/design_words.hpp"
-#include "daemon/report/html/overlay.hpp"
+#include "daemon/report/html/timeline.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
 

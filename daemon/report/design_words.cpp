@@ -1,5 +1,3 @@
-#include "daemon/report/design_words.hpp"
-
 #include <fmt/core.h>
 
 #include <cmath>

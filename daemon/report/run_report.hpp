@@ -13,4 +13,11 @@ std::string run_html(const RunResult& run, const Timeline& timeline);
 // One line on a run under way.
 std::string progress_line(const LiveRun& live);
 
+// JUnit XML: a case for the run, and one for each check.
+std::string junit_xml(const RunResult& run);
+
+// A PyTorch program that times the plain product of an `explain` run, and then each change that the run advises.
+// Throws InputError if the run explains nothing.
+std::string torch_script(const RunResult& run);
+
 }  // namespace jetwatt::report

@@ -1,5 +1,3 @@
-#include "daemon/service/daemon.hpp"
-
 #include <fmt/core.h>
 #include <sys/prctl.h>
 
@@ -11,6 +9,7 @@
 #include "daemon/os/systemd.hpp"
 #include "daemon/service/control_server.hpp"
 #include "daemon/service/discovery.hpp"
+#include "daemon/service/service.hpp"
 #include "daemon/store/history/run_reader.hpp"
 
 namespace jetwatt {

@@ -5,7 +5,7 @@
 #include "daemon/program/statsd_socket.hpp"
 #include "daemon/service/board_watch.hpp"
 #include "daemon/session/session.hpp"
-#include "daemon/web/metrics/run_totals.hpp"
+#include "daemon/web/metrics/exposition.hpp"
 #include "daemon/web/page/page_server.hpp"
 
 namespace jetwatt {
@@ -85,5 +85,8 @@ class Service {
   Timer history_deadline_;
   Lifetime lifetime_;
 };
+
+// Samples and serves until SIGTERM or SIGINT. SIGHUP reloads the configuration.
+void run_daemon(const config::Overrides& overrides);
 
 }  // namespace jetwatt

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "daemon/analysis/judge/command_baseline.hpp"
+#include "daemon/analysis/judge/conclusion.hpp"
 #include "daemon/os/log.hpp"
 
 namespace jetwatt {

@@ -10,7 +10,6 @@
 #include "daemon/analysis/explain/curve.hpp"
 #include "daemon/os/child_process.hpp"
 #include "daemon/sampling/board_sampler.hpp"
-#include "daemon/settings/clock_caps.hpp"
 
 namespace jetwatt {
 namespace {

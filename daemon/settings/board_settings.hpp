@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/config/config.hpp"
+#include "daemon/model/plan.hpp"
 #include "daemon/run/setting_steps.hpp"
 #include "daemon/settings/saved_mode.hpp"
 
@@ -31,5 +32,9 @@ class BoardSettings final : public SettingControl {
   std::optional<SavedMode> saved_;
   bool may_be_capped_ = false;  // Only setting the mode again lifts the caps.
 };
+
+// Writes the caps that are given to the board under `root`. Only a reading shows whether they took effect. Throws
+// std::runtime_error, naming the clock or the file.
+void write_clock_caps(const std::string& root, const ClockCaps& caps);
 
 }  // namespace jetwatt

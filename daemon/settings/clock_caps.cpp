@@ -1,10 +1,9 @@
-#include "daemon/settings/clock_caps.hpp"
-
 #include <fmt/core.h>
 
 #include <filesystem>
 #include <fstream>
 
+#include "daemon/settings/board_settings.hpp"
 #include "sensors/sysfs/devices.hpp"
 
 namespace jetwatt {

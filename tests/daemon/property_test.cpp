@@ -6,7 +6,6 @@
 #include <random>
 #include <utility>
 
-#include "daemon/analysis/judge/checks.hpp"
 #include "daemon/analysis/judge/conclusion.hpp"
 #include "daemon/analysis/measure/analysis.hpp"
 #include "daemon/sampling/recording.hpp"

@@ -1,7 +1,5 @@
 #include "daemon/report/comparison_report.hpp"
-#include "daemon/report/export/junit.hpp"
 #include "daemon/report/export/sample_table.hpp"
-#include "daemon/report/export/torch_script.hpp"
 #include "daemon/report/run_report.hpp"
 #include "daemon/store/run_file.hpp"
 #include "tests/fuzz/fuzz.hpp"

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "daemon/program/statsd_lines.hpp"
+#include "daemon/program/statsd_socket.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace jetwatt::testing {

@@ -1,5 +1,3 @@
-#include "daemon/analysis/explain/advertised.hpp"
-
 #include <gtest/gtest.h>
 
 #include <cmath>

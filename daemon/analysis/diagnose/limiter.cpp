@@ -7,7 +7,6 @@
 #include <initializer_list>
 #include <set>
 
-#include "daemon/analysis/diagnose/kernel_share.hpp"
 #include "daemon/analysis/diagnose/throttling.hpp"
 
 namespace jetwatt {

@@ -42,4 +42,17 @@ class LostTime {
 // Names the limiter of a workload that has been measured over `window`, with its evidence and a remedy.
 void diagnose(WorkloadResult& workload, const Sample& window, const Conditions& conditions, const LostTime& lost);
 
+// Why a load of jetwatt's does less than its cycles allow.
+
+// Library GEMMs reach 40 to 65 % of the peak on Jetson, and over 85 % on Hopper.
+inline constexpr double kPoorKernel = 0.4;
+inline constexpr double kGoodKernel = 0.85;
+
+// `memory`, `small_kernels` or `kernel`. Other programs had `rival_ratio` of the load's busy time.
+Limiter cause_of_kernel_share(const Sample& window, const WorkloadResult& workload, const Conditions& conditions,
+                              double rival_ratio);
+
+void add_kernel_evidence(std::vector<std::string>& evidence, const Sample& window, const WorkloadResult& workload,
+                         const Conditions& conditions);
+
 }  // namespace jetwatt

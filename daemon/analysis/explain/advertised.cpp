@@ -1,5 +1,3 @@
-#include "daemon/analysis/explain/advertised.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 #include <vector>
 
 #include "daemon/analysis/explain/experiments.hpp"
+#include "daemon/analysis/explain/explanation.hpp"
 #include "daemon/analysis/measure/peak.hpp"
 #include "daemon/analysis/prefixed.hpp"
 

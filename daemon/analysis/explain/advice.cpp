@@ -1,5 +1,3 @@
-#include "daemon/analysis/explain/advice.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 #include <span>
 
 #include "daemon/analysis/explain/experiments.hpp"
+#include "daemon/analysis/explain/explanation.hpp"
 
 namespace jetwatt {
 namespace {

@@ -1,8 +1,8 @@
-#include "daemon/analysis/explain/command_curve.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
+
+#include "daemon/analysis/explain/curve.hpp"
 
 namespace jetwatt {
 namespace {

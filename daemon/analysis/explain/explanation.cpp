@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "daemon/analysis/explain/advertised.hpp"
-#include "daemon/analysis/explain/advice.hpp"
 #include "daemon/analysis/explain/experiments.hpp"
 #include "daemon/analysis/measure/peak.hpp"
 #include "daemon/analysis/prefixed.hpp"

@@ -1,11 +1,10 @@
-#include "daemon/analysis/judge/checks.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <span>
 
+#include "daemon/analysis/judge/conclusion.hpp"
 #include "daemon/analysis/prefixed.hpp"
 #include "text/strings.hpp"
 

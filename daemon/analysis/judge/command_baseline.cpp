@@ -1,5 +1,3 @@
-#include "daemon/analysis/judge/command_baseline.hpp"
-
 #include <fmt/core.h>
 
 #include "daemon/analysis/judge/conclusion.hpp"

@@ -6,7 +6,6 @@
 #include <set>
 #include <string_view>
 
-#include "daemon/analysis/judge/checks.hpp"
 #include "daemon/analysis/run_types.hpp"
 
 namespace jetwatt {

@@ -17,4 +17,17 @@ void judge(RunResult& run);
 
 int exit_status(std::optional<Verdict> verdict);
 
+// Compares a plan's limit with the phases that it covers. Data that is absent from any of them is never a pass.
+CheckResult evaluate(const Check& check, const RunResult& run);
+
+// A check's limit, value or margin, for people.
+std::string in_unit(double value, Unit unit);
+
+// Gives a run of `exec` its checks and verdict: it fails if it is slower than the baseline of its command, or takes
+// more energy, by more than `tolerance_ratio`. A run that has a verdict keeps it.
+void judge_command(RunResult& run, const RunResult& baseline, double tolerance_ratio);
+
+// The findings of `jetwatt check`: the board's sensors and mode, then each audited workload of the run.
+std::vector<CheckResult> self_check(const RunResult& run, const Board& board);
+
 }  // namespace jetwatt

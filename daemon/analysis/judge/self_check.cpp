@@ -1,7 +1,6 @@
-#include "daemon/analysis/judge/self_check.hpp"
-
 #include <fmt/format.h>
 
+#include "daemon/analysis/judge/conclusion.hpp"
 #include "daemon/analysis/measure/peak.hpp"
 #include "daemon/analysis/measure/sensor_review.hpp"
 #include "text/strings.hpp"

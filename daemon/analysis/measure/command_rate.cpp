@@ -1,5 +1,3 @@
-#include "daemon/analysis/measure/command_rate.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 
 #include "daemon/analysis/measure/peak.hpp"
 #include "daemon/analysis/measure/phase_meter.hpp"
+#include "daemon/analysis/measure/program_meter.hpp"
 
 namespace jetwatt {
 namespace {

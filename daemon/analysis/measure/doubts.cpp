@@ -1,11 +1,10 @@
-#include "daemon/analysis/measure/doubts.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "daemon/analysis/diagnose/board_limits.hpp"
 #include "daemon/analysis/measure/phase_meter.hpp"
+#include "daemon/analysis/measure/sample_review.hpp"
 #include "daemon/analysis/measure/sensor_review.hpp"
 #include "text/strings.hpp"
 

@@ -1,5 +1,3 @@
-#include "daemon/analysis/measure/run_part.hpp"
-
 #include <algorithm>
 
 #include "daemon/analysis/judge/conclusion.hpp"

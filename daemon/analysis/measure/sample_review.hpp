@@ -25,4 +25,8 @@ class SampleReview {
   bool cycles_are_counted_ = false;
 };
 
+// Says which of a measured phase's quantities cannot be trusted, and withdraws the figures that rest on them.
+// `readings` is its reviewed samples merged.
+void add_doubts(PhaseResult& phase, const Sample& readings, const BoardSummary& board);
+
 }  // namespace jetwatt

@@ -1,6 +1,6 @@
 #include "daemon/report/comparison_report.hpp"
-#include "daemon/report/design_words.hpp"
 #include "daemon/report/history.hpp"
+#include "daemon/report/words.hpp"
 #include "text/json_fields.hpp"
 
 namespace jetwatt {

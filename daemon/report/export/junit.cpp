@@ -1,11 +1,10 @@
-#include "daemon/report/export/junit.hpp"
-
 #include <fmt/core.h>
 
 #include <map>
 #include <pugixml.hpp>
 #include <sstream>
 
+#include "daemon/report/run_report.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt::report {

@@ -1,11 +1,10 @@
-#include "daemon/report/export/torch_script.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "daemon/analysis/explain/experiments.hpp"
 #include "daemon/report/assets.hpp"
+#include "daemon/report/run_report.hpp"
 #include "daemon/report/words.hpp"
 #include "text/input_error.hpp"
 #include "text/strings.hpp"

@@ -1,8 +1,7 @@
-#include "daemon/report/html/overlay.hpp"
-
 #include <algorithm>
 
 #include "daemon/analysis/judge/differences.hpp"
+#include "daemon/report/html/timeline.hpp"
 
 namespace jetwatt::report {
 namespace {

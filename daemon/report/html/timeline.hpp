@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
 #include <string>
@@ -102,5 +103,10 @@ RailTraces rail_traces(const Timeline& timeline, const BoardSummary& board);
 
 // Every chart against time for which the timeline has data. Of the run it needs only the board, phases and checks.
 Html timeline_charts(const RunResult& run, const Timeline& timeline);
+
+using RunNames = std::array<std::string, 2>;
+
+// Charts with a line for each run, over the phases that both have. Each phase begins at the same place for both.
+Html overlaid_charts(const Timeline& first, const Timeline& second, const RunNames& names);
 
 }  // namespace jetwatt::report

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "daemon/analysis/explain/command_curve.hpp"
+#include "daemon/analysis/explain/curve.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
 #include "text/strings.hpp"

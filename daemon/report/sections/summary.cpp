@@ -6,7 +6,7 @@
 #include <set>
 
 #include "daemon/analysis/explain/experiments.hpp"
-#include "daemon/analysis/judge/checks.hpp"
+#include "daemon/analysis/judge/conclusion.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
 #include "text/strings.hpp"

@@ -1,6 +1,6 @@
-#include "daemon/web/metrics/run_totals.hpp"
-
 #include <algorithm>
+
+#include "daemon/web/metrics/exposition.hpp"
 
 namespace jetwatt::metrics {
 

@@ -1,6 +1,6 @@
-#include "daemon/web/page/public_values.hpp"
-
 #include "daemon/analysis/run_types.hpp"
+
+#include "daemon/web/page/live_page.hpp"
 
 namespace jetwatt::page {
 namespace {

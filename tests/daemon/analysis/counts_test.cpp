@@ -3,10 +3,10 @@
 
 #include <string>
 
-#include "daemon/analysis/judge/command_baseline.hpp"
 #include "daemon/analysis/judge/comparison.hpp"
+#include "daemon/analysis/judge/conclusion.hpp"
 #include "daemon/analysis/measure/item_cost.hpp"
-#include "daemon/program/statsd_lines.hpp"
+#include "daemon/program/statsd_socket.hpp"
 
 namespace jetwatt {
 namespace {

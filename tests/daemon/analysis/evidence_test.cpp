@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "daemon/analysis/judge/checks.hpp"
 #include "daemon/analysis/judge/comparison.hpp"
+#include "daemon/analysis/judge/conclusion.hpp"
 #include "daemon/analysis/measure/analysis.hpp"
 #include "daemon/analysis/prefixed.hpp"
 #include "daemon/config/plan_file.hpp"

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "daemon/analysis/explain/advice.hpp"
 #include "daemon/analysis/explain/experiments.hpp"
 
 namespace jetwatt {

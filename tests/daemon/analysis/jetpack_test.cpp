@@ -1,4 +1,4 @@
-#include "daemon/analysis/measure/jetpack.hpp"
+#include "daemon/analysis/measure/board_summary.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "daemon/config/moment.hpp"
+#include "daemon/config/quantity.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "daemon/settings/clock_caps.hpp"
+#include "daemon/settings/board_settings.hpp"
 
 #include <gmock/gmock.h>
 #include <fstream>

@@ -9,7 +9,6 @@
 
 #include "daemon/analysis/measure/analysis.hpp"
 #include "daemon/analysis/measure/board_summary.hpp"
-#include "daemon/analysis/measure/run_part.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/sampling/recording.hpp"
 #include "daemon/store/recorder/flight_recorder.hpp"

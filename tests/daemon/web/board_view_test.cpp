@@ -5,7 +5,6 @@
 
 #include "daemon/report/status.hpp"
 #include "daemon/web/page/live_page.hpp"
-#include "daemon/web/page/public_values.hpp"
 
 namespace jetwatt::page {
 namespace {

@@ -1,4 +1,4 @@
-#include "daemon/web/page/public_values.hpp"
+#include "daemon/web/page/live_page.hpp"
 
 #include <gmock/gmock.h>
 
