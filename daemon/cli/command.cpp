@@ -4,7 +4,7 @@
 
 #include "daemon/config/config.hpp"
 #include "daemon/store/history/history.hpp"
-#include "text/ownership.hpp"
+#include "files/ownership.hpp"
 
 namespace jetwatt::cli {
 
@@ -16,7 +16,7 @@ config::Config Arguments::history_config() const {
   auto loaded = config();
   if (config::is_barred_from_system_state(loaded) && !History::exists_in(loaded.state_dir)) {
     throw std::runtime_error(
-        fmt::format("cannot use jetwatt's history in {}: {}", config::kSystemStateDir, text::kJoinGroupRemedy));
+        fmt::format("cannot use jetwatt's history in {}: {}", config::kSystemStateDir, kJoinGroupRemedy));
   }
   return loaded;
 }

@@ -17,7 +17,7 @@
 #include <optional>
 #include <system_error>
 
-#include "daemon/os/descriptor.hpp"
+#include "files/descriptor.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <map>
 
-#include "text/ownership.hpp"
+#include "files/ownership.hpp"
 
 namespace jetwatt {
 
@@ -30,7 +30,7 @@ void SharedFolder::fail(const char* action, const std::string& name) const {
   struct stat folder {};
   if (error == EACCES && stat(path_.c_str(), &folder) == 0 && (folder.st_mode & S_IWGRP) != 0 &&
       access(path_.c_str(), W_OK) != 0) {
-    cause.append(": ").append(text::kJoinGroupRemedy);
+    cause.append(": ").append(kJoinGroupRemedy);
   }
   throw FolderError(fmt::format("cannot {} {}: {}", action, path_of(name), cause), error);
 }
@@ -41,7 +41,7 @@ Descriptor SharedFolder::open(const std::string& name, int flags) const {
   if (may_create) std::filesystem::create_directories(path_, error);
   if (error) throw FolderError(fmt::format("cannot create {}: {}", path_, error.message()), error.value());
   const Descriptor folder = open_folder();
-  Descriptor file(folder ? text::open_shared(folder.get(), name.c_str(), flags) : -1);
+  Descriptor file(folder ? open_shared(folder.get(), name.c_str(), flags) : -1);
   if (!file && (may_create || (errno != ENOENT && errno != ENOTDIR))) fail("open", name);
   return file;
 }
@@ -56,7 +56,7 @@ bool SharedFolder::is_open_to_outsiders(const std::string& name) const {
   struct stat file {};
   struct stat folder {};
   return fstat(open(name, O_PATH).get(), &file) == 0 && stat(path_.c_str(), &folder) == 0 &&
-         (file.st_mode & 0666U & ~text::shared_mode(folder)) != 0;
+         (file.st_mode & 0666U & ~shared_mode(folder)) != 0;
 }
 
 std::string SharedFolder::read(const std::string& name) const {

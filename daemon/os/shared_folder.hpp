@@ -5,8 +5,8 @@
 #include <stdexcept>
 #include <string>
 
-#include "daemon/os/descriptor.hpp"
 #include "daemon/os/threads.hpp"
+#include "files/descriptor.hpp"
 
 namespace jetwatt {
 

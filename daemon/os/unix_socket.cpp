@@ -14,8 +14,8 @@
 #include <filesystem>
 
 #include "daemon/os/asio.hpp"
-#include "daemon/os/descriptor.hpp"
-#include "text/ownership.hpp"
+#include "files/descriptor.hpp"
+#include "files/ownership.hpp"
 
 namespace jetwatt {
 namespace {
@@ -100,7 +100,7 @@ std::optional<int> connect_to(const std::string& path) {
   if (error == 0) return socket.release();
   if (error == ENOENT || error == ECONNREFUSED || error == ENOTDIR) return std::nullopt;
   throw std::runtime_error(fmt::format("cannot reach jetwatt at {}: {}{}", path, std::strerror(error),
-                                       error == EACCES ? fmt::format(": {}", text::kJoinGroupRemedy) : ""));
+                                       error == EACCES ? fmt::format(": {}", kJoinGroupRemedy) : ""));
 }
 
 struct LineChannel::State : std::enable_shared_from_this<State> {

@@ -43,20 +43,19 @@ void require_fit_for_daemon(const request::Run& request) {
 }  // namespace
 
 ControlServer::~ControlServer() {
-  if (descriptor_ < 0) return;
-  unlink(path_.c_str());
-  if (!listener_) close(descriptor_);
+  if (socket_ || listener_) unlink(path_.c_str());
 }
 
 void ControlServer::listen(const std::string& path) {
-  descriptor_ = listen_at(path_ = path);
+  socket_ = Descriptor(listen_at(path_ = path));
 }
 
 void ControlServer::serve() {
-  if (descriptor_ < 0) return;
-  listener_.emplace(loop_, descriptor_, [this] {
+  if (!socket_) return;
+  const int listening = socket_.release();
+  listener_.emplace(loop_, listening, [this, listening] {
     // One in each turn of the loop, so that a crowd waits in the kernel's queue and pushes no request out unread.
-    const int client = accept4(descriptor_, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    const int client = accept4(listening, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (client >= 0) add_client(client);
   });
 }

@@ -2,6 +2,7 @@
 
 #include "daemon/service/control_protocol.hpp"
 #include "daemon/service/service.hpp"
+#include "files/descriptor.hpp"
 
 namespace jetwatt {
 
@@ -43,7 +44,7 @@ class ControlServer {
   Loop& loop_;
   Service& service_;
   std::string path_;
-  int descriptor_ = -1;
+  Descriptor socket_;  // Until it is served.
   std::optional<ReadWaiter> listener_;
   std::map<ClientId, Client> clients_;
   ClientId next_id_ = 0;

@@ -10,9 +10,9 @@
 #include <array>
 #include <climits>
 
-#include "daemon/os/descriptor.hpp"
 #include "daemon/os/log.hpp"
 #include "daemon/os/unix_socket.hpp"
+#include "files/descriptor.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {

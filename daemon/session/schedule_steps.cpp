@@ -83,10 +83,11 @@ HookProcess::HookProcess(Loop& loop, const config::Hook& hook, std::vector<std::
     return;
   }
   const std::string title = '`' + text::printable(text::join(hook.command, " ")) + "` ";
-  const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
   // Standard output is for the result alone.
-  const ChildSpec spec{
-      .command = hook.command, .environment = std::move(environment), .input = nothing.get(), .output = STDERR_FILENO};
+  const ChildSpec spec{.command = hook.command,
+                       .environment = std::move(environment),
+                       .input = ChildSpec::kEmpty,
+                       .output = STDERR_FILENO};
   try {
     child_.emplace(loop, spec, [this, title](int status) {
       conclude(status == 0 ? std::nullopt : std::optional(title + describe_exit(status)));

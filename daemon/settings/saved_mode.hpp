@@ -4,7 +4,7 @@
 #include <string>
 
 #include "daemon/analysis/diagnose/warnings.hpp"
-#include "daemon/os/descriptor.hpp"
+#include "files/descriptor.hpp"
 
 namespace jetwatt {
 

@@ -9,26 +9,6 @@
 
 namespace jetwatt::sensors {
 
-Attribute::Attribute(Attribute&& other) noexcept
-    : files_(other.files_),
-      path_(std::move(other.path_)),
-      descriptor_(std::exchange(other.descriptor_, -1)),
-      error_(other.error_),
-      seekable_(other.seekable_) {}
-
-Attribute& Attribute::operator=(Attribute&& other) noexcept {
-  files_ = other.files_;
-  path_ = std::move(other.path_);
-  std::swap(descriptor_, other.descriptor_);
-  error_ = other.error_;
-  seekable_ = other.seekable_;
-  return *this;
-}
-
-Attribute::~Attribute() {
-  if (descriptor_ >= 0) close(descriptor_);
-}
-
 bool Attribute::gone() const {
   return error_ == ENODEV || error_ == ENOENT || error_ == ENXIO || error_ == ESTALE || error_ == ENOTCONN;
 }
@@ -41,22 +21,22 @@ std::optional<std::string> Attribute::text(Problems& problems) {
     problems.push_back(failed_read(path_, error_));
     return std::nullopt;
   }
-  if (descriptor_ < 0) descriptor_ = files_->open(path_);
+  if (!descriptor_) descriptor_ = Descriptor(files_->open(path_));
   std::array<char, 4096> buffer;
   // Only offset 0 makes sysfs ask the driver anew. EAGAIN is not retried: some Orin zones give it for ever.
   ssize_t count = -1;
-  if (descriptor_ >= 0 && seekable_) {
-    count = pread(descriptor_, buffer.data(), buffer.size(), 0);
+  if (descriptor_ && seekable_) {
+    count = pread(descriptor_.get(), buffer.data(), buffer.size(), 0);
     seekable_ = count >= 0 || errno != ESPIPE;
   }
-  if (descriptor_ >= 0 && !seekable_) count = read(descriptor_, buffer.data(), buffer.size());
+  if (descriptor_ && !seekable_) count = read(descriptor_.get(), buffer.data(), buffer.size());
   error_ = count < 0 ? errno : 0;
-  if (descriptor_ >= 0 && !seekable_) close(std::exchange(descriptor_, -1));
+  if (!seekable_) descriptor_ = Descriptor();
   const std::string_view bytes(buffer.data(), count < 0 ? 0 : static_cast<std::size_t>(count));
   files_->note(path_, bytes, error_);
   if (error_ == 0) return std::string(text::trim(bytes));
   // Once its driver was unbound a descriptor stays dead, even after the driver is back.
-  if (gone() && descriptor_ >= 0) close(std::exchange(descriptor_, -1));
+  if (gone()) descriptor_ = Descriptor();
   problems.push_back(failed_read(path_, error_));
   return std::nullopt;
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "files/descriptor.hpp"
 #include "sensors/sysfs/board_files.hpp"
 
 namespace jetwatt::sensors {
@@ -15,9 +16,6 @@ class Attribute {
  public:
   // `files` must outlive it. The first read opens the file.
   Attribute(const BoardFiles& files, std::string path) : files_(&files), path_(std::move(path)) {}
-  Attribute(Attribute&& other) noexcept;
-  Attribute& operator=(Attribute&& other) noexcept;
-  ~Attribute();
 
   // Each adds a Problem when it gives nothing.
   std::optional<std::string> text(Problems& problems);
@@ -35,7 +33,7 @@ class Attribute {
  private:
   const BoardFiles* files_;
   std::string path_;
-  int descriptor_ = -1;
+  Descriptor descriptor_;
   int error_ = 0;
   bool seekable_ = true;
 };

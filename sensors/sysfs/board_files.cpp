@@ -12,6 +12,7 @@
 #include <filesystem>
 #include <system_error>
 
+#include "files/descriptor.hpp"
 #include "text/decode.hpp"
 #include "text/input_error.hpp"
 #include "text/strings.hpp"
@@ -115,18 +116,17 @@ FileText BoardFiles::read(const std::string& path) const {
 FileText BoardFiles::read_whole(const std::string& path) const {
   const ReadWatch::Claim claim(*watch_, path);
   if (!claim) return {.error = kStillPending};
-  const int descriptor = open(path);
-  if (descriptor < 0) return {.error = errno};
+  const Descriptor descriptor(open(path));
+  if (!descriptor) return {.error = errno};
   FileText file;
   std::array<char, 4096> buffer;
   while (file.error == 0) {
-    const ssize_t count = ::read(descriptor, buffer.data(), buffer.size());
+    const ssize_t count = ::read(descriptor.get(), buffer.data(), buffer.size());
     if (count == 0) break;
     if (count > 0) file.bytes.append(buffer.data(), static_cast<std::size_t>(count));
     if (count < 0 && errno != EINTR) file = {.error = errno};
     if (file.bytes.size() > kLargestFileBytes) file = {.error = EFBIG};
   }
-  close(descriptor);
   return file;
 }
 

@@ -4,7 +4,8 @@
 
 #include <cstdlib>
 
-#include "text/ownership.hpp"
+#include "files/descriptor.hpp"
+#include "files/ownership.hpp"
 #include "workloads/gemm/checksum.hpp"
 #include "workloads/load_json.hpp"
 
@@ -12,30 +13,28 @@ namespace jetwatt::workloads {
 
 namespace {
 
-// Others can write to the state folder and this may be root, so no link is followed. Returns -1 on failure.
-int open_cache_folder(const std::filesystem::path& folder, bool create) {
+// Others can write to the state folder and this may be root, so no link is followed.
+Descriptor open_cache_folder(const std::filesystem::path& folder, bool create) {
   std::error_code error;
   const bool created = create && std::filesystem::create_directories(folder, error);
-  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  Descriptor descriptor(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   struct stat above {};
-  if (created && descriptor >= 0 && fstatat(descriptor, "..", &above, 0) == 0) text::share_like(descriptor, above);
+  if (created && fstatat(descriptor.get(), "..", &above, 0) == 0) share_like(descriptor.get(), above);
   return descriptor;
 }
 
 // Empty if it cannot be read. A file that is too large for a cache entry is cut short.
 std::string read_cache_file(const std::filesystem::path& path) {
-  const int folder = open_cache_folder(path.parent_path(), false);
-  const int file = text::open_shared(folder, path.filename().c_str(), O_RDONLY);
+  const Descriptor folder = open_cache_folder(path.parent_path(), false);
+  const Descriptor file(open_shared(folder.get(), path.filename().c_str(), O_RDONLY));
   std::string bytes(4096, '\0');
-  const auto count = read(file, bytes.data(), bytes.size());
-  close(file);
-  close(folder);
+  const auto count = read(file.get(), bytes.data(), bytes.size());
   return bytes.substr(0, count > 0 ? static_cast<std::size_t>(count) : 0);
 }
 
 void replace_shared_file(int folder, const std::string& name, const std::string& bytes) {
   const std::string draft = fmt::format("{}.{}", name, getpid());
-  const int file = text::open_shared(folder, draft.c_str(), O_WRONLY | O_CREAT | O_EXCL);
+  const int file = open_shared(folder, draft.c_str(), O_WRONLY | O_CREAT | O_EXCL);
   if (file < 0) return;
   const bool written = write(file, bytes.data(), bytes.size()) == static_cast<ssize_t>(bytes.size());
   if (close(file) != 0 || !written || renameat(folder, draft.c_str(), folder, name.c_str()) != 0)
@@ -75,10 +74,8 @@ void TuningCache::write(const Choice& choice) const {
   const Json json{
       {"key", key_},           {"shape", choice.shape}, {"layout", choice.layout}, {"algorithm", choice.algorithm},
       {"block", choice.block}, {"tuned", choice.tuned}};
-  const int folder = open_cache_folder(file_.parent_path(), true);
-  if (folder < 0) return;
-  replace_shared_file(folder, file_.filename(), dump(json, 1) + '\n');
-  close(folder);
+  if (const Descriptor folder = open_cache_folder(file_.parent_path(), true))
+    replace_shared_file(folder.get(), file_.filename(), dump(json, 1) + '\n');
 }
 
 }  // namespace jetwatt::workloads

@@ -6,7 +6,7 @@
 
 #include <cerrno>
 
-namespace jetwatt::text {
+namespace jetwatt {
 
 inline constexpr const char* kJoinGroupRemedy =
     "join its group (`sudo adduser $USER jetwatt`, then log in again) or use sudo";
@@ -50,4 +50,4 @@ inline int open_shared(int folder, const char* name, int flags) {
   return file;
 }
 
-}  // namespace jetwatt::text
+}  // namespace jetwatt
