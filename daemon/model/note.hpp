@@ -14,8 +14,6 @@ struct Note {
   std::string phase;   // Empty if the note is about the whole run.
 
   Note() = default;
-  Note(std::string its_text) : text(std::move(its_text)) {}  // TEMPORARY
-  Note(const char* its_text) : text(its_text) {}             // TEMPORARY
   Note(std::string its_code, std::string public_text, std::string private_detail = {})
       : code(std::move(its_code)), text(std::move(public_text)), detail(std::move(private_detail)) {}
 

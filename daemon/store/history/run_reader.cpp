@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "daemon/analysis/measure/phase_meter.hpp"
+#include "daemon/analysis/judge/conclusion.hpp"
+#include "daemon/analysis/measure/analysis.hpp"
 #include "daemon/analysis/run_types.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/os/log.hpp"
@@ -135,19 +136,22 @@ std::optional<bool> RunReader::restarted_under(const RunResult& checkpoint) cons
 RunResult RunReader::rebuild(const StoredRun& stored) {
   RunResult run = run_from_json(stored.json);
   run.id = stored.id;
-  PhaseMeter meter;
+  Analysis analysis;
+  analysis.begin_phase(run);
   std::optional<Sample> last;
   try {
     history_->for_each_sample(stored.id, [&](const Sample& sample) {
       run.seconds = sample.end_seconds;
-      if (sample.phase + 1 == run.phases.size()) meter.add(sample, run.phases.back());
+      if (sample.phase + 1 == run.phases.size()) analysis.add(sample, run.phases.back());
       if (sample.seconds > 0) last = sample;
     });
   } catch (const StoreError& error) {
     run.history_error = error.what();
     run.notes.emplace_back("samples_unread", "later samples could not be read", *run.history_error);
   }
-  if (!run.phases.empty()) run.phases.back() = meter.result(run.phases.back());
+  if (!run.phases.empty()) run.phases.back() = analysis.result(run.phases.back());
+  if (!type_of(run.kind).changes_settings) analysis.name_power_mode(run);
+  add_phase_notes(run);
   if (stored.state == State::kRunning) {
     run.notes.emplace_back("still_going", "this run is still going");
     return run;
