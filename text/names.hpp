@@ -1,10 +1,11 @@
 #pragma once
 
-// Names for enums. Beside an enum, define its table, which argument-dependent lookup finds:
+// Names for enums. JETWATT_ENUM(Colour, "colour", kRed, kLightGrey) defines one whose names are "red" and "light_grey".
+// For any other names, define its table beside it, which argument-dependent lookup finds:
 //
 //   inline Names<Colour> names_of(Colour) { return {"colour", {{Colour::kGrey, "grey"}, {Colour::kGrey, "gray"}}}; }
 //
-// A value's first entry is its name. Later ones are spellings that are accepted too.
+// A value's first entry is its name. Later ones are spellings that are accepted too. Users see the names, so they stay.
 
 #include <string>
 #include <string_view>
@@ -16,8 +17,20 @@ namespace jetwatt {
 template <class Enum>
 struct Names {
   std::string_view what;
-  std::vector<std::pair<Enum, std::string_view>> entries;
+  std::vector<std::pair<Enum, std::string>> entries;
 };
+
+// From "kRed, kLightGrey".
+std::vector<std::string> names_in_list(std::string_view enumerators);
+
+#define JETWATT_ENUM(Type, what, ...)                                            \
+  enum class Type { __VA_ARGS__ };                                               \
+  inline Names<Type> names_of(Type) {                                            \
+    Names<Type> names{what, {}};                                                 \
+    for (auto& each : names_in_list(#__VA_ARGS__))                               \
+      names.entries.emplace_back(static_cast<Type>(names.entries.size()), each); \
+    return names;                                                                \
+  }
 
 // Equal but for case, surrounding space, and '-' against '_' or ' '.
 bool same_name(std::string_view a, std::string_view b);
@@ -28,7 +41,7 @@ template <class Enum>
 std::string name(Enum value) {
   static const auto names = names_of(Enum{});
   for (const auto& [entry, text] : names.entries) {
-    if (entry == value) return std::string(text);
+    if (entry == value) return text;
   }
   return {};
 }

@@ -58,12 +58,7 @@ struct Board : sensors::Readings {
 };
 
 // In order of precedence.
-enum class BudgetSource { kUser, kDriver, kMode, kCurrentLimit };
-
-inline Names<BudgetSource> names_of(BudgetSource) {
-  using enum BudgetSource;
-  return {"budget source", {{kUser, "user"}, {kDriver, "driver"}, {kMode, "mode"}, {kCurrentLimit, "current_limit"}}};
-}
+JETWATT_ENUM(BudgetSource, "budget source", kUser, kDriver, kMode, kCurrentLimit)
 
 struct Budget {
   double watts = 0;

@@ -18,19 +18,7 @@ struct RunResult;
 // A sensor that was absent for longer could have missed the very moment that a check is about.
 constexpr double kLeastCheckedCoverage = 0.8;
 
-enum class Unit { kOpsPerSecond, kRatio, kWatts, kVolts, kCelsius, kSeconds, kCount };
-
-inline Names<Unit> names_of(Unit) {
-  using enum Unit;
-  return {"unit",
-          {{kOpsPerSecond, "ops_per_second"},
-           {kRatio, "ratio"},
-           {kWatts, "watts"},
-           {kVolts, "volts"},
-           {kCelsius, "celsius"},
-           {kSeconds, "seconds"},
-           {kCount, "count"}}};
-}
+JETWATT_ENUM(Unit, "unit", kOpsPerSecond, kRatio, kWatts, kVolts, kCelsius, kSeconds, kCount)
 
 struct CheckType {
   enum Bound { kFloor, kCeiling };

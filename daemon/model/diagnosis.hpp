@@ -172,11 +172,7 @@ struct Explanation {
 };
 
 // A power target is above what the full load draws, or below what the lightest does.
-enum class OutOfReach { kAbove, kBelow };
-
-inline Names<OutOfReach> names_of(OutOfReach) {
-  return {"side", {{OutOfReach::kAbove, "above"}, {OutOfReach::kBelow, "below"}}};
-}
+JETWATT_ENUM(OutOfReach, "side", kAbove, kBelow)
 
 // One phase of a curve. The member names are JSON keys.
 struct CurvePoint {

@@ -10,33 +10,8 @@
 
 namespace jetwatt {
 
-enum class EventKind {
-  kThermal,
-  kOverCurrent,
-  kUnderVoltage,
-  kPowerCap,
-  kFanStall,
-  kModeChange,
-  kClocksChange,
-  kLowMemory,
-  kRun,
-  kRestart
-};
-
-inline Names<EventKind> names_of(EventKind) {
-  using enum EventKind;
-  return {"kind of event",
-          {{kThermal, "thermal"},
-           {kOverCurrent, "over_current"},
-           {kUnderVoltage, "under_voltage"},
-           {kPowerCap, "power_cap"},
-           {kFanStall, "fan_stall"},
-           {kModeChange, "mode_change"},
-           {kClocksChange, "clocks_change"},
-           {kLowMemory, "low_memory"},
-           {kRun, "run"},
-           {kRestart, "restart"}}};
-}
+JETWATT_ENUM(EventKind, "kind of event", kThermal, kOverCurrent, kUnderVoltage, kPowerCap, kFanStall, kModeChange,
+             kClocksChange, kLowMemory, kRun, kRestart)
 
 // Something that happened to the board, from its start to its end.
 struct Event {

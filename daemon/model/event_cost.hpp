@@ -10,13 +10,7 @@
 namespace jetwatt {
 
 // What an estimate of lost time rests on.
-enum class LossSource { kClocks, kPublished, kUnconfirmed, kMeasured };
-
-inline Names<LossSource> names_of(LossSource) {
-  using enum LossSource;
-  return {"source of an estimate",
-          {{kClocks, "clocks"}, {kPublished, "published"}, {kUnconfirmed, "unconfirmed"}, {kMeasured, "measured"}}};
-}
+JETWATT_ENUM(LossSource, "source of an estimate", kClocks, kPublished, kUnconfirmed, kMeasured)
 
 struct EventCost {
   double seconds = 0;

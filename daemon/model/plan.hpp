@@ -86,12 +86,7 @@ struct ProgramWork {
 };
 
 // What ends a phase before its time is up.
-enum class Until { kTime, kSettled, kCool };
-
-inline Names<Until> names_of(Until) {
-  using enum Until;
-  return {"end of a phase", {{kTime, "time"}, {kSettled, "settled"}, {kCool, "cool"}}};
-}
+JETWATT_ENUM(Until, "end of a phase", kTime, kSettled, kCool)
 
 // A phase has a setting, or leaves the board as it is. Its work is loads, the user's program, or none.
 struct PhasePlan {

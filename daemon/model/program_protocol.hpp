@@ -10,12 +10,7 @@
 
 namespace jetwatt {
 
-enum class ProgramOrder { kPrepare, kStart, kStop };
-
-inline Names<ProgramOrder> names_of(ProgramOrder) {
-  using enum ProgramOrder;
-  return {"order", {{kPrepare, "prepare"}, {kStart, "start"}, {kStop, "stop"}}};
-}
+JETWATT_ENUM(ProgramOrder, "order", kPrepare, kStart, kStop)
 
 // The GPU's counters are being read, or will not be.
 struct ProgramReady {};

@@ -15,18 +15,7 @@
 
 namespace jetwatt {
 
-enum class Verdict { kPass, kFail, kInconclusive, kSkipped, kAborted, kInterrupted };
-
-inline Names<Verdict> names_of(Verdict) {
-  using enum Verdict;
-  return {"verdict",
-          {{kPass, "pass"},
-           {kFail, "fail"},
-           {kInconclusive, "inconclusive"},
-           {kSkipped, "skipped"},
-           {kAborted, "aborted"},
-           {kInterrupted, "interrupted"}}};
-}
+JETWATT_ENUM(Verdict, "verdict", kPass, kFail, kInconclusive, kSkipped, kAborted, kInterrupted)
 
 struct Statistic {
   std::optional<double> mean;

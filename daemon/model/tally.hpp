@@ -20,16 +20,7 @@ using Items = std::map<std::string, double>;  // By name.
 // Printable UTF-8 without a space or any of : | = , ;
 bool is_item_name(std::string_view name);
 
-enum class DropReason { kMalformed, kNotACounter, kTooLong, kTooManyNames };
-
-inline Names<DropReason> names_of(DropReason) {
-  using enum DropReason;
-  return {"reason",
-          {{kMalformed, "malformed"},
-           {kNotACounter, "not_a_counter"},
-           {kTooLong, "too_long"},
-           {kTooManyNames, "too_many_names"}}};
-}
+JETWATT_ENUM(DropReason, "reason", kMalformed, kNotACounter, kTooLong, kTooManyNames)
 
 // Running totals, which never fall.
 struct Tally {

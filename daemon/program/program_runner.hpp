@@ -8,11 +8,7 @@
 namespace jetwatt {
 
 // Whether to read the GPU's hardware counters. With kOn, the program does not start without them.
-enum class UseCounters { kAuto, kOn, kOff };
-
-inline Names<UseCounters> names_of(UseCounters) {
-  return {"choice", {{UseCounters::kAuto, "auto"}, {UseCounters::kOn, "on"}, {UseCounters::kOff, "off"}}};
-}
+JETWATT_ENUM(UseCounters, "choice", kAuto, kOn, kOff)
 
 // How to run the user's program. It is no part of a plan, so no client can ask it of the daemon.
 struct ProgramSpec {

@@ -6,12 +6,7 @@
 
 namespace jetwatt {
 
-enum class Outcome { kHeld, kFailed, kNotTested };
-
-inline Names<Outcome> names_of(Outcome) {
-  using enum Outcome;
-  return {"outcome", {{kHeld, "held"}, {kFailed, "failed"}, {kNotTested, "not_tested"}}};
-}
+JETWATT_ENUM(Outcome, "outcome", kHeld, kFailed, kNotTested)
 
 struct Assumption {
   std::string name;  // "event_cost"

@@ -7,17 +7,7 @@
 namespace jetwatt {
 
 // A run that was cut short or throttled still gives a bound.
-enum class Certainty { kMeasured, kProjected, kAtLeast, kAtMost, kNever };
-
-inline Names<Certainty> names_of(Certainty) {
-  using enum Certainty;
-  return {"certainty",
-          {{kMeasured, "measured"},
-           {kProjected, "projected"},
-           {kAtLeast, "at_least"},
-           {kAtMost, "at_most"},
-           {kNever, "never"}}};
-}
+JETWATT_ENUM(Certainty, "certainty", kMeasured, kProjected, kAtLeast, kAtMost, kNever)
 
 struct DesignFigure {
   std::optional<double> value;
