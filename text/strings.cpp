@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 #include <utf8proc.h>
 
+#include <fmt/core.h>
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <numeric>
@@ -156,6 +158,15 @@ std::string nearest(std::string_view word, const std::vector<std::string>& candi
   const auto distance = [&](const std::string& candidate) { return edit_distance(wanted, lower(candidate)); };
   const auto best = std::ranges::min_element(candidates, {}, distance);
   return best == candidates.end() ? std::string{} : *best;
+}
+
+std::string prefixed(double value, std::string_view unit) {
+  constexpr std::array kPrefixes{"n", "µ", "m", "", "k", "M", "G", "T", "P"};
+  std::size_t prefix = 3;
+  for (; std::abs(value) >= 999.5 && prefix + 1 < kPrefixes.size(); ++prefix) value /= 1000;
+  for (; value != 0 && std::abs(value) < 0.9995 && prefix > 0; --prefix) value *= 1000;
+  const int decimals = std::abs(value) >= 99.95 ? 0 : std::abs(value) >= 9.995 ? 1 : 2;
+  return fmt::format("{:.{}f} {}{}", value, decimals, kPrefixes[prefix], unit);
 }
 
 }  // namespace jetwatt::text

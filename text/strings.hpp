@@ -36,4 +36,7 @@ std::string clip(std::string_view text, std::size_t columns);
 // The candidate with the least edit distance from `word`, ignoring case. Empty without candidates.
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
 
+// Three digits and an SI prefix: 4.2426e12 in "B/s" is "4.24 TB/s".
+std::string prefixed(double value, std::string_view unit);
+
 }  // namespace jetwatt::text

@@ -37,6 +37,14 @@ void Work::merge(const Work& other) {
   for_each_total([](const char*, double, double& sum, double more) { sum += more; }, *this, other);
 }
 
+Level Sample::hottest_zone() const {
+  Level hottest;
+  for (const auto& [zone, level] : zone_celsius) {
+    if (level && (!hottest || level.mean > hottest.mean)) hottest = level;
+  }
+  return hottest;
+}
+
 void Sample::merge(const Sample& later) {
   end_seconds = later.end_seconds;
   seconds += later.seconds;

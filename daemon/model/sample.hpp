@@ -120,6 +120,7 @@ struct Sample {
   Items items;             // Those that the user's programs counted in it.
 
   void merge(const Sample& later);
+  Level hottest_zone() const;  // By its mean.
 };
 
 template <class Visit, class... Works>

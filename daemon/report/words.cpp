@@ -8,7 +8,6 @@
 #include <ctime>
 
 #include "daemon/analysis/measure/peak.hpp"
-#include "daemon/analysis/prefixed.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt::report {
@@ -121,7 +120,7 @@ std::string describe(const Cliff& cliff) {
 }
 
 std::string scaled(std::optional<double> value, std::string_view unit) {
-  return value ? prefixed(*value, unit) : "-";
+  return value ? text::prefixed(*value, unit) : "-";
 }
 
 std::string figure(std::optional<double> value, double unit) {

@@ -9,10 +9,6 @@ namespace {
 
 constexpr double kMebibyte = 1 << 20;
 
-std::optional<double> available_bytes(const Board& board) {
-  return board.activity ? board.activity->memory_available_bytes : std::nullopt;
-}
-
 std::optional<double> busiest_gpu_ratio(const Board& board) {
   auto ratio = board.gpu_load_ratio();
   for (const auto& gpu : board.gpus) ratio = std::max(ratio, gpu.load_ratio);
@@ -20,12 +16,6 @@ std::optional<double> busiest_gpu_ratio(const Board& board) {
 }
 
 }  // namespace
-
-void Gates::Mean::add(std::optional<double> value, double seconds) {
-  if (!value) return;
-  sum_ += *value * seconds;
-  seconds_ += seconds;
-}
 
 Gates::Gates(Instant now, const GateSettings& settings)
     : settings_(settings),
@@ -36,8 +26,8 @@ std::optional<Gates::Finding> Gates::observe(Instant now, const Board& board) {
   if (now <= watched_until_) return std::nullopt;
   const double seconds = (now - watched_until_).count();
   watched_until_ = now;
-  cpu_ratio_.add(board.activity ? board.activity->cpu_ratio : std::nullopt, seconds);
-  gpu_ratio_.add(busiest_gpu_ratio(board), seconds);
+  cpu_ratio_.merge(Level::steady(part(board.activity, &sensors::Activity::cpu_ratio), seconds));
+  gpu_ratio_.merge(Level::steady(busiest_gpu_ratio(board), seconds));
   return now < end_ ? std::nullopt : std::optional(judge(board));
 }
 
@@ -46,8 +36,8 @@ Gates::Finding Gates::judge(const Board& board) const {
   const auto blind = [&](std::string_view gate, std::string_view what) {
     finding.notes.push_back(fmt::format("gate {} was not applied, as {} cannot be read", gate, what));
   };
-  const auto require_idle = [&](std::string_view gate, std::string_view engine, const Mean& mean, double limit) {
-    const auto ratio = mean.value();
+  const auto require_idle = [&](std::string_view gate, std::string_view engine, const Level& load, double limit) {
+    const auto ratio = load.known_mean();
     if (!ratio) return blind(gate, fmt::format("the {}'s load", engine));
     // A mean of equal readings can round to just above them.
     if (*ratio <= limit + 1e-9) return;
@@ -65,7 +55,7 @@ Gates::Finding Gates::judge(const Board& board) const {
                                            zone->name, zone->celsius, settings_.max_celsius));
   }
 
-  const auto available = available_bytes(board);
+  const auto available = part(board.activity, &sensors::Activity::memory_available_bytes);
   const double needed = settings_.keep_memory_bytes + settings_.spare_memory_bytes;
   if (!available) {
     blind("spare_memory", "the available memory");
@@ -78,7 +68,7 @@ Gates::Finding Gates::judge(const Board& board) const {
 }
 
 std::optional<std::string> memory_pressure(const Board& board, const GateSettings& settings) {
-  const auto available = available_bytes(board);
+  const auto available = part(board.activity, &sensors::Activity::memory_available_bytes);
   if (!available || *available >= settings.keep_memory_bytes) return std::nullopt;
   return fmt::format("{:.0f} MiB of memory is available, and keep_memory is {:.0f} MiB", *available / kMebibyte,
                      settings.keep_memory_bytes / kMebibyte);

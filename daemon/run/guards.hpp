@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/model/board.hpp"
+#include "daemon/model/sample.hpp"
 #include "daemon/model/settings.hpp"
 #include "daemon/model/time.hpp"
 
@@ -22,23 +22,13 @@ class Gates {
   std::optional<Finding> observe(Instant now, const Board& board);
 
  private:
-  class Mean {
-   public:
-    void add(std::optional<double> value, double seconds);
-    std::optional<double> value() const { return seconds_ > 0 ? std::optional(sum_ / seconds_) : std::nullopt; }
-
-   private:
-    double sum_ = 0;
-    double seconds_ = 0;
-  };
-
   Finding judge(const Board& board) const;
 
   GateSettings settings_;
   Instant watched_until_;
   Instant end_;
-  Mean cpu_ratio_;
-  Mean gpu_ratio_;
+  Level cpu_ratio_;
+  Level gpu_ratio_;
 };
 
 // Why a scheduled run must give its memory back, if it must.

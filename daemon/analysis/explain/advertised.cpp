@@ -8,7 +8,7 @@
 #include "daemon/analysis/explain/experiments.hpp"
 #include "daemon/analysis/explain/explanation.hpp"
 #include "daemon/analysis/measure/peak.hpp"
-#include "daemon/analysis/prefixed.hpp"
+#include "text/strings.hpp"
 
 namespace jetwatt {
 namespace {
@@ -22,7 +22,7 @@ constexpr double kAdvertisedRounding = 0.03;
 constexpr double kLeastSparseFigure = 20e12;
 
 std::string in_precision(double ops_per_second, const std::string& precision) {
-  return prefixed(ops_per_second, precision == "int8" ? "OP/s" : "FLOP/s");
+  return text::prefixed(ops_per_second, precision == "int8" ? "OP/s" : "FLOP/s");
 }
 
 // "67.0 TOP/s in sparse int8"

@@ -7,7 +7,6 @@
 
 #include "daemon/analysis/explain/experiments.hpp"
 #include "daemon/analysis/measure/peak.hpp"
-#include "daemon/analysis/prefixed.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {
@@ -38,7 +37,7 @@ class Explainer {
  private:
   const PhaseResult* phase(const char* title) const { return find_experiment(run_, title); }
   std::string flop_rate(double ops_per_second) const {
-    return prefixed(ops_per_second, gemm_.precision == workloads::Precision::kInt8 ? "OP/s" : "FLOP/s");
+    return text::prefixed(ops_per_second, gemm_.precision == workloads::Precision::kInt8 ? "OP/s" : "FLOP/s");
   }
   double rate() const { return *subject_.ops_per_second; }
   void find(const char* topic, const char* conclusion, std::string text) {
@@ -153,7 +152,7 @@ class Explainer {
       const double bytes = *copy->workloads.front().bytes_per_second;
       const auto sheet = subject_.conditions.datasheet_bytes_per_second;
       find("bandwidth", "measured",
-           fmt::format("DRAM moves {}{}.", prefixed(bytes, "B/s"),
+           fmt::format("DRAM moves {}{}.", text::prefixed(bytes, "B/s"),
                        sheet ? fmt::format(", {:.0f} % of the datasheet's", bytes / *sheet * 100) : ""));
     }
     const auto unmetered = [&](const char* title) {

@@ -5,7 +5,6 @@
 #include <span>
 
 #include "daemon/analysis/judge/conclusion.hpp"
-#include "daemon/analysis/prefixed.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {
@@ -95,7 +94,7 @@ CheckResult evaluate(const Check& check, const RunResult& run) {
 std::string in_unit(double value, Unit unit) {
   switch (unit) {
     case Unit::kOpsPerSecond:
-      return prefixed(value, "OP/s");
+      return text::prefixed(value, "OP/s");
     case Unit::kRatio:
       return fmt::format("{:.1f} %", value * 100);
     case Unit::kWatts:

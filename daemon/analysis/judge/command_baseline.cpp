@@ -2,7 +2,6 @@
 
 #include "daemon/analysis/judge/conclusion.hpp"
 #include "daemon/analysis/judge/differences.hpp"
-#include "daemon/analysis/prefixed.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {
@@ -45,9 +44,9 @@ CheckResult check_cost(const CommandCost& cost, double tolerance_ratio) {
   const double limit = 1 + tolerance_ratio;
   return {.name = cost.name,
           .verdict = ratio <= limit ? Verdict::kPass : Verdict::kFail,
-          .detail =
-              fmt::format("{} against the baseline's {}: {}, limit {}", prefixed(*cost.now, cost.unit),
-                          prefixed(*cost.before, cost.unit), text::signed_percent(ratio), text::signed_percent(limit)),
+          .detail = fmt::format("{} against the baseline's {}: {}, limit {}", text::prefixed(*cost.now, cost.unit),
+                                text::prefixed(*cost.before, cost.unit), text::signed_percent(ratio),
+                                text::signed_percent(limit)),
           .unit = Unit::kRatio,
           .limit = limit,
           .value = ratio,

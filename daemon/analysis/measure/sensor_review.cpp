@@ -28,14 +28,6 @@ bool is_loaded_zone(const std::string& zone, const Sample& sample, const PhaseRe
          (zone == kCpuZone && worked_on(workloads::Device::kCpu, sample, phase));
 }
 
-Level hottest_level(const Sample& sample) {
-  Level hottest;
-  for (const auto& [name, level] : sample.zone_celsius) {
-    if (!hottest || level.mean > hottest.mean) hottest = level;
-  }
-  return hottest;
-}
-
 bool any_zone_starts_with(const Sample& sample, const char* start) {
   return std::any_of(sample.zone_celsius.begin(), sample.zone_celsius.end(),
                      [&](const auto& zone) { return zone.first.starts_with(start); });
@@ -80,7 +72,7 @@ void SensorReview::follow_zones(const Sample& sample, const PhaseResult& phase) 
   // A discrete GPU reads whole degrees, and its cooler is made for hundreds of watts.
   const double driver_limit_watts =
       phase.budget && phase.budget->source == BudgetSource::kDriver ? phase.budget->watts : 0;
-  const Level hottest = hottest_level(sample);
+  const Level hottest = sample.hottest_zone();
   for (auto& [name, zone] : zones_) {
     if (sample.zone_celsius.contains(name)) continue;
     if (zone.present) zone.lead_celsius = hottest ? zone.last_celsius - hottest.mean : 0;
@@ -117,7 +109,7 @@ std::set<std::string> SensorReview::missing_zones(const Sample& sample, const Ph
 }
 
 void SensorReview::find_frozen(Sample& sample, const Sample& possible, const PhaseResult& phase) const {
-  const double hottest = hottest_level(possible).mean;
+  const double hottest = possible.hottest_zone().mean;
   for (const auto& [name, level] : possible.zone_celsius) {
     const Unchanged& unchanged = zones_.at(name).unchanged;
     const bool stands_in = !possible.zone_celsius.contains(kJunctionZone) && is_loaded_zone(name, possible, phase);
@@ -148,7 +140,7 @@ void SensorReview::review(Sample& sample, const PhaseResult& phase) {
   }
   const Sample& possible = rest ? *rest : sample;
   follow_zones(possible, phase);
-  power_.add(possible.module_watts, possible, hottest_level(possible));
+  power_.add(possible.module_watts, possible, possible.hottest_zone());
   for (const auto& zone : missing_zones(possible, phase))
     sample.hottest_zone_lost = sample.lost_zones[zone] = Level::steady(1, sample.seconds);
   find_frozen(sample, possible, phase);

@@ -6,16 +6,8 @@
 namespace jetwatt::report {
 namespace {
 
-Level hottest_level(const Column& column) {
-  Level hottest;
-  for (const auto& [zone, level] : column.sample.zone_celsius) {
-    if (level && (!hottest || level.mean > hottest.mean)) hottest = level;
-  }
-  return hottest;
-}
-
 Level rise_level(const Column& column, const RunResult& run) {
-  const Level hottest = hottest_level(column);
+  const Level hottest = column.sample.hottest_zone();
   const auto ambient = run.ambient_celsius();
   return ambient ? Level{hottest.seconds, hottest.mean - *ambient, hottest.min - *ambient, hottest.max - *ambient}
                  : Level{};
@@ -50,15 +42,16 @@ struct Overlay {
 };
 
 std::vector<Overlay> overlays() {
-  return {{{"rise", "Hottest zone over ambient, °C", 1, false}, rise_level},
-          {{"temperature", "Hottest zone, °C", 1, false}, [](auto& column, auto&) { return hottest_level(column); }},
-          {{"power", "Module power, W"}, sampled_level<&Sample::module_watts>},
-          {{.id = "throughput", .title = "Throughput of all loads", .prefixed_unit = "OP/s"}, total_rate_level},
-          {{"items", "Items a second"}, item_rate_level},
-          {{"clock", "GPU clock, counted where it can be, MHz", 1e6}, gpu_clock_level},
-          {{"fan", kFanChart.title}, sampled_level<&Sample::fan_rpm>},
-          {{"voltage", "Input voltage, V", 1, false}, sampled_level<&Sample::input_volts>},
-          {{"current", kCurrentChart.title}, sampled_level<&Sample::input_amperes>}};
+  return {
+      {{"rise", "Hottest zone over ambient, °C", 1, false}, rise_level},
+      {{"temperature", "Hottest zone, °C", 1, false}, [](auto& column, auto&) { return column.sample.hottest_zone(); }},
+      {{"power", "Module power, W"}, sampled_level<&Sample::module_watts>},
+      {{.id = "throughput", .title = "Throughput of all loads", .prefixed_unit = "OP/s"}, total_rate_level},
+      {{"items", "Items a second"}, item_rate_level},
+      {{"clock", "GPU clock, counted where it can be, MHz", 1e6}, gpu_clock_level},
+      {{"fan", kFanChart.title}, sampled_level<&Sample::fan_rpm>},
+      {{"voltage", "Input voltage, V", 1, false}, sampled_level<&Sample::input_volts>},
+      {{"current", kCurrentChart.title}, sampled_level<&Sample::input_amperes>}};
 }
 
 class OverlaidCharts {

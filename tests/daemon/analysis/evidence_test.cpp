@@ -7,10 +7,10 @@
 #include "daemon/analysis/judge/comparison.hpp"
 #include "daemon/analysis/judge/conclusion.hpp"
 #include "daemon/analysis/measure/analysis.hpp"
-#include "daemon/analysis/prefixed.hpp"
 #include "daemon/config/plan_file.hpp"
 #include "daemon/report/run_report.hpp"
 #include "tests/daemon/scripted_host.hpp"
+#include "text/strings.hpp"
 
 namespace jetwatt::testing {
 namespace {
@@ -256,7 +256,7 @@ TEST_F(Evidence, SteadyOverCurrentIsNamedAndDrawnAsOneBand) {
 }
 
 TEST(Prefixed, KeepsThreeDigits) {
-  EXPECT_EQ(prefixed(4242.6e9, "B/s"), "4.24 TB/s");
+  EXPECT_EQ(text::prefixed(4242.6e9, "B/s"), "4.24 TB/s");
 }
 
 }  // namespace
