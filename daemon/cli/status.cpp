@@ -11,9 +11,9 @@
 #include "daemon/config/quantity.hpp"
 #include "daemon/report/words.hpp"
 #include "daemon/sampling/board_sampler.hpp"
-#include "daemon/service/board_state.hpp"
 #include "daemon/service/control_client.hpp"
 #include "daemon/service/discovery.hpp"
+#include "daemon/service/service.hpp"
 #include "daemon/store/measured_costs.hpp"
 #include "daemon/store/state_folder.hpp"
 

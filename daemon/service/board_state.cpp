@@ -1,7 +1,6 @@
-#include "daemon/service/board_state.hpp"
-
 #include "daemon/analysis/run_types.hpp"
 #include "daemon/sampling/recording.hpp"
+#include "daemon/service/service.hpp"
 #include "daemon/settings/saved_mode.hpp"
 #include "daemon/store/restart_block.hpp"
 

@@ -1,4 +1,3 @@
-#include "daemon/service/board_state.hpp"
 #include "daemon/service/service.hpp"
 
 namespace jetwatt {

@@ -3,6 +3,7 @@
 #include <list>
 #include "daemon/os/board_lock.hpp"
 #include "daemon/program/statsd_socket.hpp"
+#include "daemon/report/board_view.hpp"
 #include "daemon/service/board_watch.hpp"
 #include "daemon/session/session.hpp"
 #include "daemon/web/metrics/exposition.hpp"
@@ -88,5 +89,12 @@ class Service {
 
 // Samples and serves until SIGTERM or SIGINT. SIGHUP reloads the configuration.
 void run_daemon(const config::Overrides& overrides);
+
+// What `status` and the live page both gather for the view of the board.
+
+report::BoardState board_state(Board board, const config::Config& config, std::optional<LiveRun> run,
+                               Throttling throttling);
+// A mode that was not put back, and blocked scheduled runs. It reads the disk, so it can hang, but it does not throw.
+std::vector<Warning> stored_warnings(const config::Config& config, const std::optional<LiveRun>& run);
 
 }  // namespace jetwatt
