@@ -55,6 +55,15 @@ struct nlohmann::adl_serializer<std::optional<T>> {
   }
 };
 
+// An enum is its name, from text/names.hpp.
+template <class Enum>
+struct nlohmann::adl_serializer<Enum, std::enable_if_t<std::is_enum_v<Enum>>> {
+  static void to_json(jetwatt::Json& json, Enum value) { json = jetwatt::name(value); }
+  static void from_json(const jetwatt::Json& json, Enum& value) {
+    value = jetwatt::parse<Enum>(json.get<std::string>());
+  }
+};
+
 #define FIELD(name) field(#name, value.name)
 
 #define JETWATT_JSON(Type, ...)                                                          \
@@ -69,13 +78,4 @@ struct nlohmann::adl_serializer<std::optional<T>> {
       if (found != json.end() && !found->is_null()) ::jetwatt::read_value(*found, item); \
     };                                                                                   \
     __VA_ARGS__;                                                                         \
-  }
-
-// An enum as its name, given `name(Type)` and `parse<Type>(text)` from text/names.hpp.
-#define JETWATT_JSON_ENUM(Type)                                                  \
-  inline void to_json(::jetwatt::Json& json, Type value) {                       \
-    json = ::jetwatt::name(value);                                               \
-  }                                                                              \
-  inline void from_json(const ::jetwatt::Json& json, Type& value) { /* NOLINT */ \
-    value = ::jetwatt::parse<Type>(json.get<std::string>());                     \
   }

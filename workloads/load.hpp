@@ -98,11 +98,7 @@ inline Names<LoadKind> names_of(LoadKind) {
   return names;
 }
 
-enum class Tune { kOff, kQuick, kFull };
-
-inline Names<Tune> names_of(Tune) {
-  return {"tuning", {{Tune::kOff, "off"}, {Tune::kQuick, "quick"}, {Tune::kFull, "full"}}};
-}
+JETWATT_ENUM(Tune, "tuning", kOff, kQuick, kFull)
 
 // What the worker may do with a load's shape.
 enum class Sizing {

@@ -8,12 +8,6 @@
 
 namespace jetwatt::workloads {
 
-JETWATT_JSON_ENUM(Precision)
-JETWATT_JSON_ENUM(Data)
-JETWATT_JSON_ENUM(Device)
-JETWATT_JSON_ENUM(LoadKind)
-JETWATT_JSON_ENUM(Sizing)
-JETWATT_JSON_ENUM(Tune)
 JETWATT_JSON(TransferSweep, FIELD(min_pow), FIELD(max_pow), FIELD(reps), FIELD(outliers))
 JETWATT_JSON(Shape, FIELD(m), FIELD(n), FIELD(k))
 JETWATT_JSON(Block, FIELD(m), FIELD(n))

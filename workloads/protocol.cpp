@@ -9,7 +9,6 @@
 
 namespace jetwatt::workloads {
 
-JETWATT_JSON_ENUM(FailureKind)
 JETWATT_JSON(Start, FIELD(protocol), FIELD(load), FIELD(cache_dir), FIELD(power_mode))
 JETWATT_JSON(Lease, FIELD(seconds))
 JETWATT_JSON(Pace, FIELD(duty))

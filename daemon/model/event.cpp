@@ -4,7 +4,6 @@
 
 namespace jetwatt {
 
-JETWATT_JSON_ENUM(EventKind)
 JETWATT_JSON(Event, FIELD(kind), field("start_timestamp_seconds", value.start_seconds),
              field("end_timestamp_seconds", value.end_seconds), FIELD(ongoing), FIELD(detail), FIELD(values),
              FIELD(orderly), FIELD(reset_reason), FIELD(run))

@@ -8,9 +8,6 @@
 
 namespace jetwatt {
 
-JETWATT_JSON_ENUM(RunKind)
-JETWATT_JSON_ENUM(Until)
-JETWATT_JSON_ENUM(CheckKind)
 JETWATT_JSON(Check, FIELD(kind), FIELD(limit), FIELD(first_phase), FIELD(end_phase))
 JETWATT_JSON(Hold, FIELD(value), FIELD(of_budget))
 JETWATT_JSON(CurveRange, FIELD(from), FIELD(to))

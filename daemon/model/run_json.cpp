@@ -60,10 +60,6 @@ void read_kind_of_curve(RunResult& run) {
 
 #define NOTE_FIELDS(name, data_key) note_fields(field, #name, data_key, value.name)
 
-JETWATT_JSON_ENUM(Verdict)
-JETWATT_JSON_ENUM(BudgetSource)
-JETWATT_JSON_ENUM(Limiter)
-JETWATT_JSON_ENUM(LossSource)
 JETWATT_JSON(EventCost, FIELD(seconds), FIELD(source))
 JETWATT_JSON(EventCostFit, FIELD(alarm), FIELD(seconds), FIELD(error_seconds), FIELD(blocks))
 JETWATT_JSON(MeasuredCost, FIELD(module), FIELD(simulated), FIELD(alarm), FIELD(seconds))
@@ -77,7 +73,6 @@ JETWATT_JSON(Gap, FIELD(datasheet_ops_per_second), FIELD(mode), FIELD(clock), FI
 JETWATT_JSON(Diagnosis, FIELD(evidence), FIELD(remedy), FIELD(lost_seconds), FIELD(remedies))
 JETWATT_JSON(BoardLimit, FIELD(cause), FIELD(evidence), FIELD(remedy), FIELD(lost_seconds), FIELD(lost_ratio),
              FIELD(source), FIELD(events_per_second))
-JETWATT_JSON_ENUM(OutOfReach)
 JETWATT_JSON(Finding, FIELD(topic), FIELD(conclusion), FIELD(text))
 JETWATT_JSON(Advice, FIELD(text), FIELD(gain_ratio), FIELD(topic), FIELD(phase))
 JETWATT_JSON(AdvertisedStep, FIELD(name), FIELD(precision), FIELD(sparse), FIELD(factor), FIELD(ops_per_second),
@@ -107,7 +102,6 @@ inline void from_json(const Json& json, Curve& curve) {
 
 JETWATT_JSON(HoldResult, FIELD(target_watts), FIELD(settle_seconds), FIELD(out_of_reach), FIELD(error_ratio),
              FIELD(in_band_ratio))
-JETWATT_JSON_ENUM(Unit)
 JETWATT_JSON(ThermalResult, FIELD(plateau), FIELD(last_celsius), FIELD(celsius_per_minute),
              FIELD(time_constant_seconds), FIELD(final_celsius), FIELD(seconds_to_throttle), FIELD(celsius_per_watt),
              FIELD(highest_ambient_celsius), FIELD(refusal))

@@ -6,7 +6,6 @@
 
 namespace jetwatt {
 
-JETWATT_JSON_ENUM(Outcome)
 JETWATT_JSON(Assumption, FIELD(name), FIELD(claim), FIELD(outcome), FIELD(detail))
 
 }  // namespace jetwatt

@@ -7,7 +7,6 @@ namespace jetwatt {
 
 JETWATT_JSON(ComparedFigure, FIELD(name), FIELD(first), FIELD(second), FIELD(ratio), FIELD(item))
 JETWATT_JSON(ComparedPhase, FIELD(name), FIELD(figures))
-JETWATT_JSON_ENUM(Certainty)
 JETWATT_JSON(DesignFigure, FIELD(value), FIELD(certainty), FIELD(remark))
 
 }  // namespace jetwatt
