@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "daemon/config/config.hpp"
 #include "daemon/store/history/history.hpp"
 #include "files/ownership.hpp"
 

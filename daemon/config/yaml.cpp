@@ -11,7 +11,6 @@
 
 #include "text/decode.hpp"
 #include "text/names.hpp"
-#include "text/strings.hpp"
 
 namespace jetwatt::config {
 

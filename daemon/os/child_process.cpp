@@ -11,10 +11,8 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
-#include <cstdio>
 #include <filesystem>
 #include <map>
-#include <optional>
 #include <system_error>
 
 #include "files/descriptor.hpp"

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "daemon/analysis/run_types.hpp"
-#include "daemon/report/html/timeline.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
 

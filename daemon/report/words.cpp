@@ -7,7 +7,6 @@
 #include <cmath>
 #include <ctime>
 
-#include "daemon/analysis/measure/peak.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt::report {

@@ -1,12 +1,9 @@
 #include "daemon/run/phase_run.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "daemon/analysis/measure/board_summary.hpp"
-#include "daemon/analysis/measure/sensor_review.hpp"
 
 namespace jetwatt {
 namespace {

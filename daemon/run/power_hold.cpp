@@ -1,6 +1,5 @@
 #include "daemon/run/power_hold.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <utility>
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "daemon/analysis/diagnose/program.hpp"
-#include "daemon/analysis/measure/program_meter.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {

@@ -1,7 +1,6 @@
 #include "daemon/sampling/recording.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace jetwatt {
 

@@ -2,12 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <csignal>
-
-#include "daemon/model/result.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/os/log.hpp"
-#include "daemon/os/unix_socket.hpp"
 
 namespace jetwatt {
 namespace {

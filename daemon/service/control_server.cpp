@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <tuple>
 
 #include "daemon/model/result.hpp"
 #include "daemon/model/run_json.hpp"

@@ -10,7 +10,6 @@
 #include "daemon/sampling/source_sampler.hpp"
 #include "daemon/store/history/run_reader.hpp"
 #include "daemon/store/measured_costs.hpp"
-#include "daemon/web/metrics/exposition.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {

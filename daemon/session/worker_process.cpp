@@ -1,10 +1,8 @@
 #include "daemon/session/worker_process.hpp"
 
-#include <fmt/core.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 #include <system_error>
 

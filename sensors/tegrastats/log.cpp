@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "sensors/board_table.hpp"
-#include "sensors/tegrastats/timing.hpp"
 #include "text/input_error.hpp"
 #include "text/strings.hpp"
 

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "daemon/analysis/measure/sample_review.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "daemon/analysis/diagnose/limiter.hpp"
 #include "daemon/analysis/diagnose/throttling.hpp"
 #include "daemon/analysis/measure/item_cost.hpp"
 #include "daemon/analysis/measure/peak.hpp"

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include "daemon/report/history.hpp"
 #include "daemon/report/words.hpp"

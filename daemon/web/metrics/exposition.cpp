@@ -1,7 +1,6 @@
 #include "daemon/web/metrics/exposition.hpp"
 
 #include "daemon/analysis/measure/board_summary.hpp"
-#include "daemon/model/board.hpp"
 #include "daemon/model/result.hpp"
 #include "daemon/web/metrics/scrape.hpp"
 

@@ -6,7 +6,6 @@
 #include <limits>
 #include <map>
 #include <set>
-#include <string>
 #include <utility>
 
 #include "text/strings.hpp"

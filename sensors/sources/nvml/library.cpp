@@ -1,6 +1,5 @@
 #include "sensors/sources/nvml/library.hpp"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include "text/strings.hpp"
