@@ -27,8 +27,16 @@ inline void share_like(int descriptor, const struct stat& folder) {
   fchmod(descriptor, S_ISDIR(created.st_mode) ? folder.st_mode & 03777U : shared_mode(folder));
 }
 
-// openat() for a folder that others can write to. It fails with ELOOP on a link of either kind, a FIFO or the like. A
-// new file is shared like the folder, and one that is opened for writing is closed to outsiders.
+// Whether all who may write to the folder may write to the file anyway. Then a second hard link, as a backup by
+// `cp -al` leaves, gives them nothing new.
+inline bool belongs_in(const struct stat& file, const struct stat& folder) {
+  if ((folder.st_mode & S_IWOTH) != 0) return false;
+  if ((folder.st_mode & S_IWGRP) == 0) return file.st_uid == folder.st_uid;
+  return file.st_gid == folder.st_gid && (file.st_mode & S_IWGRP) != 0;
+}
+
+// openat() for a folder that others can write to. It fails with ELOOP on a symbolic link, a hard link to someone else's
+// file, a FIFO or the like. A new file is shared like the folder, and one opened for writing is closed to outsiders.
 inline int open_shared(int folder, const char* name, int flags) {
   struct stat above {};
   if (fstat(folder, &above) != 0) return -1;
@@ -40,7 +48,8 @@ inline int open_shared(int folder, const char* name, int flags) {
   }
   const int file = openat(folder, name, flags & ~O_CREAT);
   struct stat status {};
-  if (file >= 0 && (fstat(file, &status) != 0 || !S_ISREG(status.st_mode) || status.st_nlink > 1)) {
+  if (file >= 0 &&
+      (fstat(file, &status) != 0 || !S_ISREG(status.st_mode) || (status.st_nlink > 1 && !belongs_in(status, above)))) {
     close(file);
     errno = ELOOP;
     return -1;

@@ -1,5 +1,6 @@
 """Links and FIFOs that a member of the group puts where jetwatt, as root, expects its own files."""
 import os
+import shutil
 import socket
 import stat
 import unittest
@@ -43,6 +44,7 @@ class PlantedFiles(Case):
 
     def test_the_list_of_restarts_is_refused(self):
         self.site.state.mkdir()
+        self.site.state.chmod(0o2770)
         for plant in PLANTS.values():
             plant(self.target, self.site.state / "restarts")
             self.assertRefused(["acknowledge"], "restarts", "not a plain file", status=1)
@@ -62,6 +64,17 @@ class PlantedFiles(Case):
                 self.assertIn("another file has that name", daemon.log())
             self.assertRaises(BlockingIOError, server.accept)
         self.assertEqual(stat.S_IMODE(other.stat().st_mode), 0o600)
+
+    def test_a_backup_by_hard_links_changes_nothing(self):
+        for mode in 0o755, 0o2770:
+            state = self.site.folder / f"state {mode:o}"
+            state.mkdir()
+            state.chmod(mode)
+            self.site.env["JETWATT_STATE_DIR"] = str(state)
+            self.site.json(*BRIEF_SOAK)
+            shutil.copytree(state, f"{state} backup", copy_function=os.link)
+            run = self.site.json(*BRIEF_SOAK)
+            self.assertEqual((run["id"], run["history_error"]), (2, None))
 
     def test_the_folder_itself_may_be_a_link(self):
         (self.site.folder / "elsewhere").mkdir()

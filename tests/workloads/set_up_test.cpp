@@ -48,6 +48,8 @@ TEST(TuningCache, ReadsNoLinkAndNoFifo) {
   ASSERT_TRUE(cache.read());
   const fs::path file = *fs::directory_iterator(scratch.path() / "tuning");
   fs::create_hard_link(file, scratch.path() / "other");
+  EXPECT_TRUE(cache.read());
+  fs::permissions(file.parent_path(), fs::perms::all);  // Now anyone could have made that link.
   EXPECT_FALSE(cache.read());
   fs::remove(file);
   fs::create_symlink(scratch.path() / "other", file);

@@ -101,7 +101,8 @@ bool same_boot(const Segment& earlier, const Segment& later) {
   return earlier.boot_id == later.boot_id && later.start_seconds >= earlier.start_seconds;
 }
 
-RecorderFile::RecorderFile(const std::string& state_dir) : state_dir_(state_dir), database_(path_in(state_dir)) {
+RecorderFile::RecorderFile(const std::string& state_dir)
+    : state_dir_(state_dir), database_(StateFolder(state_dir).path_of(StateFolder::kRecorder)) {
   database_.use_schema({.settings =
                             "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 300000;"
                             "PRAGMA wal_autocheckpoint = 500; PRAGMA cache_size = -64; PRAGMA secure_delete = OFF",
@@ -170,7 +171,8 @@ void RecorderFile::prune(const Retention& retention) {
   const auto all = segments();
   const auto oldest = key_at_age(all, retention.seconds);
   const auto oldest_second = key_at_age(all, kFinestKeptSeconds);
-  const auto file_bytes = static_cast<double>(std::filesystem::file_size(path_in(state_dir_)));
+  const auto file_bytes =
+      static_cast<double>(std::filesystem::file_size(StateFolder(state_dir_).path_of(StateFolder::kRecorder)));
   const double most_bytes = std::max(retention.bytes - kLogBytes, kLeastBytes);
   const auto delete_before = [&](std::size_t tier, std::int64_t key) {
     database_.execute(on_tier("DELETE FROM tier{} WHERE key < ?", tier).c_str(), key);

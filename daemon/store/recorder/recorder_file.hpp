@@ -38,10 +38,6 @@ struct RecorderBatch {
 // Failures are those of a Database.
 class RecorderFile {
  public:
-  static std::string path_in(const std::string& state_dir) {
-    return StateFolder(state_dir).path_of(StateFolder::kRecorder);
-  }
-
   // Creates the file if there is none.
   explicit RecorderFile(const std::string& state_dir);
 

@@ -1,7 +1,6 @@
 #include "daemon/store/recorder/recorder_reader.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -75,7 +74,7 @@ double place_in_time(std::vector<Segment>& segments, const BoardTime& now) {
 RecorderReader::RecorderReader(const std::string& state_dir, const BoardTime& now,
                                std::optional<RecorderBatch> uncommitted)
     : uncommitted_(std::move(uncommitted)), now_(now) {
-  if (access(RecorderFile::path_in(state_dir).c_str(), F_OK) == 0 || errno == EACCES) {
+  if (StateFolder(state_dir).may_have(StateFolder::kRecorder)) {
     segments_ = file_.emplace(state_dir).segments();
   }
   if (uncommitted_ && (segments_.empty() || segments_.back().start_seconds != uncommitted_->segment.start_seconds)) {

@@ -1,21 +1,10 @@
 #pragma once
 
-#include "daemon/model/board.hpp"
 #include "daemon/model/event.hpp"
-#include "daemon/model/tally.hpp"
+#include "daemon/model/result.hpp"
+#include "daemon/model/sample.hpp"
 
 namespace jetwatt::metrics {
-
-// What only a running jetwatt knows.
-struct Watched {
-  std::optional<RecorderHealth> recorder;
-  Throttling throttling;
-  Tally tally;
-};
-
-// One scrape in Prometheus's text format.
-std::string exposition(const Board& board, std::optional<double> user_budget_watts, const RunTotals& totals,
-                       const std::optional<LiveRun>& live, const Watched& watched = {});
 
 // Each plan name adds series, so only the most recent names are kept.
 constexpr std::size_t kMostPlans = 32;
@@ -51,5 +40,16 @@ struct RunTotals {
   std::map<std::pair<std::string, workloads::Precision>, Gemm> gemm;  // By device and precision.
   std::vector<PlanRuns> plans;                                        // The most recent last.
 };
+
+// What only a running jetwatt knows.
+struct Watched {
+  std::optional<RecorderHealth> recorder;
+  Throttling throttling;
+  Tally tally;
+};
+
+// One scrape in Prometheus's text format.
+std::string exposition(const Board& board, std::optional<double> user_budget_watts, const RunTotals& totals,
+                       const std::optional<LiveRun>& live, const Watched& watched = {});
 
 }  // namespace jetwatt::metrics

@@ -99,7 +99,7 @@ TEST_F(Explained, PowerIsBlamedOnlyIfEveryControlAgrees) {
   EXPECT_EQ(spoilt(), "clock");
   phase("fp16").doubts.power = "the sensor stood still";
   EXPECT_EQ(spoilt(), "clock");
-  phase("bf16 zeros").skipped = "no memory";
+  phase("bf16 zeros").skipped = Note("load_failed", "no memory");
   EXPECT_EQ(spoilt(), "clock");
   phase("bf16").workloads.front().algorithm = "another";
   EXPECT_EQ(spoilt(), "unknown");
