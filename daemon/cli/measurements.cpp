@@ -1,6 +1,5 @@
 // The commands that each run one fixed kind of measurement: bench, check, transfer and explain.
 
-#include "daemon/analysis/explain/experiments.hpp"
 #include "daemon/analysis/explain/explanation.hpp"
 #include "daemon/cli/running.hpp"
 #include "daemon/os/log.hpp"

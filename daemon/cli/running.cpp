@@ -6,7 +6,7 @@
 
 #include "daemon/analysis/judge/conclusion.hpp"
 #include "daemon/cli/output.hpp"
-#include "daemon/config/load_options.hpp"
+#include "daemon/config/plan_file.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/os/log.hpp"
 #include "daemon/report/run_report.hpp"

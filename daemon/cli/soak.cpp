@@ -1,5 +1,4 @@
 #include "daemon/cli/running.hpp"
-#include "daemon/config/load_options.hpp"
 #include "daemon/config/plan_file.hpp"
 
 namespace jetwatt::cli {

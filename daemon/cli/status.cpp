@@ -1,5 +1,3 @@
-#include "daemon/report/status.hpp"
-
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
@@ -9,6 +7,7 @@
 #include "daemon/cli/command.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/config/quantity.hpp"
+#include "daemon/report/board_view.hpp"
 #include "daemon/report/words.hpp"
 #include "daemon/sampling/board_sampler.hpp"
 #include "daemon/service/control_client.hpp"

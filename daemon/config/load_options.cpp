@@ -1,7 +1,6 @@
-#include "daemon/config/load_options.hpp"
-
 #include <fmt/core.h>
 
+#include "daemon/config/plan_file.hpp"
 #include "daemon/config/quantity.hpp"
 #include "daemon/model/plan.hpp"
 #include "text/input_error.hpp"

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "daemon/config/load_options.hpp"
 #include "daemon/config/quantity.hpp"
 
 namespace jetwatt::config {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "daemon/analysis/explain/experiments.hpp"
+#include "daemon/analysis/explain/explanation.hpp"
 #include "daemon/analysis/run_types.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 
-#include "daemon/analysis/diagnose/rival.hpp"
+#include "daemon/analysis/diagnose/limiter.hpp"
 #include "daemon/run/run.hpp"
 
 namespace jetwatt {

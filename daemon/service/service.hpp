@@ -1,7 +1,7 @@
 #pragma once
 
 #include <list>
-#include "daemon/os/board_lock.hpp"
+#include "daemon/os/shared_folder.hpp"
 #include "daemon/program/statsd_socket.hpp"
 #include "daemon/report/board_view.hpp"
 #include "daemon/service/board_watch.hpp"

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "daemon/config/config.hpp"
-#include "daemon/os/board_lock.hpp"
 #include "daemon/os/loop.hpp"
+#include "daemon/os/shared_folder.hpp"
 
 namespace jetwatt {
 

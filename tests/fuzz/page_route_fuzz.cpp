@@ -1,4 +1,4 @@
-#include "daemon/web/page/page_route.hpp"
+#include "daemon/web/page/page_server.hpp"
 #include "tests/fuzz/fuzz.hpp"
 #include "text/input_error.hpp"
 

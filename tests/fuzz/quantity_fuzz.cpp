@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "daemon/config/load_options.hpp"
+#include "daemon/config/plan_file.hpp"
 #include "daemon/config/quantity.hpp"
 #include "tests/fuzz/fuzz.hpp"
 #include "text/input_error.hpp"

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "daemon/analysis/explain/experiments.hpp"
 #include "daemon/analysis/explain/explanation.hpp"
 #include "sensors/board_table.hpp"
 #include "tests/sim/virtual/virtual_host.hpp"

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "daemon/analysis/explain/experiments.hpp"
+#include "daemon/analysis/explain/explanation.hpp"
 #include "tests/sim/physics/boards.hpp"
 #include "tests/sim/virtual/virtual_host.hpp"
 

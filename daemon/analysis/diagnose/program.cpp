@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "daemon/analysis/diagnose/board_limits.hpp"
-#include "daemon/analysis/diagnose/rival.hpp"
+#include "daemon/analysis/diagnose/limiter.hpp"
 #include "daemon/analysis/measure/peak.hpp"
 
 namespace jetwatt {

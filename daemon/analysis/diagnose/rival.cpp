@@ -1,9 +1,9 @@
-#include "daemon/analysis/diagnose/rival.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
+
+#include "daemon/analysis/diagnose/limiter.hpp"
 
 namespace jetwatt {
 namespace {

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "daemon/analysis/explain/experiments.hpp"
 #include "daemon/analysis/explain/explanation.hpp"
 #include "daemon/analysis/measure/peak.hpp"
 #include "text/strings.hpp"

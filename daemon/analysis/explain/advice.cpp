@@ -4,7 +4,6 @@
 #include <functional>
 #include <span>
 
-#include "daemon/analysis/explain/experiments.hpp"
 #include "daemon/analysis/explain/explanation.hpp"
 
 namespace jetwatt {

@@ -1,8 +1,8 @@
-#include "daemon/analysis/explain/experiments.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
+
+#include "daemon/analysis/explain/explanation.hpp"
 
 namespace jetwatt {
 namespace {

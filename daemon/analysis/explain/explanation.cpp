@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "daemon/analysis/explain/experiments.hpp"
 #include "daemon/analysis/measure/peak.hpp"
 #include "text/strings.hpp"
 

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <utility>
 
-#include "daemon/analysis/explain/experiments.hpp"
 #include "daemon/analysis/explain/explanation.hpp"
 #include "text/strings.hpp"
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
+#include "daemon/analysis/judge/comparison.hpp"
 #include "daemon/analysis/judge/conclusion.hpp"
-#include "daemon/analysis/judge/differences.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {

@@ -1,11 +1,10 @@
-#include "daemon/analysis/judge/differences.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 #include <deque>
 
+#include "daemon/analysis/judge/comparison.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {

@@ -1,7 +1,6 @@
-#include "daemon/report/status.hpp"
-
 #include "daemon/analysis/measure/board_summary.hpp"
 #include "daemon/model/run_json.hpp"
+#include "daemon/report/board_view.hpp"
 #include "text/json_fields.hpp"
 
 namespace jetwatt::report {

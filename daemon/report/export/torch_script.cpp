@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "daemon/analysis/explain/experiments.hpp"
+#include "daemon/analysis/explain/explanation.hpp"
 #include "daemon/report/assets.hpp"
 #include "daemon/report/run_report.hpp"
 #include "daemon/report/words.hpp"

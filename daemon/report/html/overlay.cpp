@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "daemon/analysis/judge/differences.hpp"
+#include "daemon/analysis/judge/comparison.hpp"
 #include "daemon/report/html/timeline.hpp"
 
 namespace jetwatt::report {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "daemon/analysis/explain/experiments.hpp"
 #include "daemon/analysis/explain/explanation.hpp"
 #include "daemon/report/rail_tree.hpp"
 #include "daemon/report/sections/sections.hpp"

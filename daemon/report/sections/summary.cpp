@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "daemon/analysis/explain/experiments.hpp"
+#include "daemon/analysis/explain/explanation.hpp"
 #include "daemon/analysis/judge/conclusion.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"

@@ -2,7 +2,7 @@
 
 // What the full and the dense form of `status` share.
 
-#include "daemon/report/status.hpp"
+#include "daemon/report/board_view.hpp"
 
 namespace jetwatt::report {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/model/settings.hpp"
-#include "daemon/store/channel_table.hpp"
+#include "daemon/store/sample_codec.hpp"
 #include "daemon/store/state_folder.hpp"
 
 namespace jetwatt {

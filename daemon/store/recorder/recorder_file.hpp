@@ -10,7 +10,7 @@
 
 #include "daemon/model/event.hpp"
 #include "daemon/model/settings.hpp"
-#include "daemon/store/channel_table.hpp"
+#include "daemon/store/sample_codec.hpp"
 #include "daemon/store/state_folder.hpp"
 
 namespace jetwatt {

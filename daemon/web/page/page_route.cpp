@@ -1,8 +1,7 @@
-#include "daemon/web/page/page_route.hpp"
-
 #include <fmt/core.h>
 
 #include "daemon/config/quantity.hpp"
+#include "daemon/web/page/page_server.hpp"
 #include "text/input_error.hpp"
 #include "text/strings.hpp"
 

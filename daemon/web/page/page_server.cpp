@@ -6,7 +6,6 @@
 #include "daemon/report/assets.hpp"
 #include "daemon/report/run_report.hpp"
 #include "daemon/store/history/run_reader.hpp"
-#include "daemon/web/page/page_route.hpp"
 #include "text/input_error.hpp"
 #include "text/strings.hpp"
 

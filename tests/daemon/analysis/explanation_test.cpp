@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "daemon/analysis/explain/experiments.hpp"
-
 namespace jetwatt {
 namespace {
 

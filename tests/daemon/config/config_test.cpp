@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "daemon/config/load_options.hpp"
+#include "daemon/config/plan_file.hpp"
 #include "tests/daemon/refusal.hpp"
 
 namespace jetwatt::testing {

@@ -1,4 +1,4 @@
-#include "daemon/report/status.hpp"
+#include "daemon/report/board_view.hpp"
 
 #include <gmock/gmock.h>
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "daemon/report/status.hpp"
+#include "daemon/report/board_view.hpp"
 #include "daemon/web/page/live_page.hpp"
 
 namespace jetwatt::page {
