@@ -28,8 +28,8 @@ def real_site(folder):
 
 @contextlib.contextmanager
 def running_worker(load, wrapper=(), lease_seconds=300, folder=BIN):
-    """The reports of a worker that runs this load, and a function that sends it a command. A failure, a wrong product or
-    an early end raises."""
+    """The reports of a worker that runs this load, and a function that sends it a command. A failure, a wrong product
+    or an early end raises."""
     def send(command):
         print(json.dumps(command), file=worker.stdin, flush=True)
 
@@ -39,7 +39,8 @@ def running_worker(load, wrapper=(), lease_seconds=300, folder=BIN):
             yield report
         raise AssertionError(f"{load}: the worker ended")
 
-    with subprocess.Popen([*wrapper, Path(folder) / "jetwatt-worker"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as worker:
+    with subprocess.Popen([*wrapper, Path(folder) / "jetwatt-worker"],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as worker:
         send({"type": "lease", "seconds": lease_seconds})
         send({"type": "start", "protocol": 1, "load": load})
         yield reports(), send
@@ -61,7 +62,8 @@ class Worker:
         self.reports, self.send = stack.enter_context(running_worker(load, wrapper, folder=folder))
         self.ready = next(each for each in self.reports if each["type"] == "ready")
         self.pause()
-        print("    ", load["precision"], *(self.ready[key] for key in ("shape", "layout", "block", "algorithm", "tuned")))
+        print("    ", load["precision"],
+              *(self.ready[key] for key in ("shape", "layout", "block", "algorithm", "tuned")))
 
     def pause(self):
         self.send({"type": "pace", "duty": 0})
@@ -119,6 +121,7 @@ class Torch:
         self.about = self.process.stdout.readline().strip()
 
     def rate(self, precision, seconds, layout="default", size=8192, warm_up_seconds=2):
-        request = {"precision": precision, "seconds": seconds, "layout": layout, "size": size, "warm_up_seconds": warm_up_seconds}
+        request = {"precision": precision, "seconds": seconds, "layout": layout, "size": size,
+                   "warm_up_seconds": warm_up_seconds}
         print(json.dumps(request), file=self.process.stdin, flush=True)
         return float(self.process.stdout.readline())

@@ -19,8 +19,10 @@ SCRIPT_SECONDS = 1.5
 
 def explain(site):
     script = site.folder / "advice.py"
-    subprocess.run([BIN / "jetwatt", "explain", "--duration", str(EXPLAIN_SECONDS), "--script", script], env=site.env, check=True)
-    timed = subprocess.run([sys.executable, script, str(SCRIPT_SECONDS)], stdout=subprocess.PIPE, text=True, check=True).stdout
+    subprocess.run([BIN / "jetwatt", "explain", "--duration", str(EXPLAIN_SECONDS), "--script", script],
+                   env=site.env, check=True)
+    timed = subprocess.run([sys.executable, script, str(SCRIPT_SECONDS)],
+                           stdout=subprocess.PIPE, text=True, check=True).stdout
     print(timed)
     rows = [line.split() for line in timed.splitlines() if line.endswith(" %")]
     assert rows, "nothing was advised, so no promise was tested"
@@ -52,8 +54,9 @@ def hold(site):
         windows = list(five_second_windows([step for step in steps if start <= step[0] <= start + phase["seconds"]]))
         inside = sum(abs(watts / target - 1) <= 0.05 for watts in windows) / len(windows)
         print(f"hold {target} W: {result['verdict']}, settled in {phase['hold']['settle_seconds']:.1f} s, "
-              f"mean {window_watts(steps, result, phase):.1f} W by the counter and {phase['module_power_watts']['mean']:.1f} W "
-              f"by jetwatt, {inside:.0%} of {len(windows)} windows within 5 %, {phase['ops_per_second'] / 1e12:.0f} TFLOP/s, "
+              f"mean {window_watts(steps, result, phase):.1f} W by the counter "
+              f"and {phase['module_power_watts']['mean']:.1f} W by jetwatt, "
+              f"{inside:.0%} of {len(windows)} windows within 5 %, {phase['ops_per_second'] / 1e12:.0f} TFLOP/s, "
               f"limiter {phase['limiter']}")
 
 

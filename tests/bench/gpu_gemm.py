@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""The tuned, verified GEMM in turns with PyTorch's unverified loop; then the worker's CPU share and `stop`. About 170 s.
+"""The tuned, verified GEMM in turns with PyTorch's unverified loop; then the worker's CPU share and `stop`.
+About 170 s.
 
 Arguments, if any, choose the cases: gpu_gemm.py fp16-8192 int8-8192 stop
 """
@@ -24,7 +25,8 @@ MOST_CHECK_PERCENT = {"fp16-8192": 2, "bf16-8192": 2, "int8-8192": 6}
 def report_ratio(name, ours, theirs, least):
     ratio = mean(ours) / mean(theirs)
     rounds = " ".join(f"{a / b:.3f}" for a, b in zip(ours, theirs))
-    report(f"{name}: {mean(ours) / 1e12:.1f} TOP/s, PyTorch {mean(theirs) / 1e12:.1f}: {ratio:.3f}x (rounds: {rounds})", ratio >= least)
+    report(f"{name}: {mean(ours) / 1e12:.1f} TOP/s, PyTorch {mean(theirs) / 1e12:.1f}: "
+           f"{ratio:.3f}x (rounds: {rounds})", ratio >= least)
 
 
 def compare(torch, case):
@@ -34,7 +36,8 @@ def compare(torch, case):
     layout = "transposed" if precision == "int8" else "default"
     with contextlib.ExitStack() as stack:
         worker = Worker(stack, load, case in MOST_CHECK_PERCENT)
-        turns = {"torch": lambda: torch.rate(precision, TURN_SECONDS, layout, size, WARM_UP_SECONDS), "ours": lambda: worker.rate(WARM_UP_SECONDS, TURN_SECONDS)}
+        turns = {"torch": lambda: torch.rate(precision, TURN_SECONDS, layout, size, WARM_UP_SECONDS),
+                 "ours": lambda: worker.rate(WARM_UP_SECONDS, TURN_SECONDS)}
         if case == AUTO_BESIDE:
             auto = Worker(stack, {**load, "sizing": "auto"})
             turns["auto"] = lambda: auto.rate(WARM_UP_SECONDS, TURN_SECONDS)

@@ -47,7 +47,8 @@ def judged(title, run, right):
     named = phase["limiter"]
     outcome = "right" if named == right else "open" if named == "unknown" else "wrong"
     diagnosis = (phase["workloads"] or [{}])[0].get("diagnosis") or {}
-    print(f"{outcome:5} {title}: {named}, planted {right}", *diagnosis.get("evidence", []), *run["notes"], sep="\n        ", flush=True)
+    print(f"{outcome:5} {title}: {named}, planted {right}", *diagnosis.get("evidence", []), *run["notes"],
+          sep="\n        ", flush=True)
     return outcome
 
 
@@ -62,7 +63,8 @@ def loads(site):
 
 def keep_recording(path, reports, run):
     start = run["start_timestamp_seconds"] - time.time() + time.monotonic()
-    rows = [reading | {"end_seconds": reading["end_seconds"] - start} for report in reports for reading in report["readings"]]
+    rows = [reading | {"end_seconds": reading["end_seconds"] - start}
+            for report in reports for reading in report["readings"]]
     lines = [",".join(f"{row[column]:.4g}" for column in COLUMNS) for row in rows]
     path.write_text("\n".join([",".join(COLUMNS), *lines, ""]))
 
@@ -82,7 +84,8 @@ def programs(site, with_dram=True):
         title = f"{name} ({gpu['start_up_seconds']:.1f} s of start-up, {gpu['working_seconds']:.1f} s of work)"
         outcomes.append(judged(title, run, right))
         if with_dram and "RECORDINGS" in os.environ:
-            keep_recording(Path(os.environ["RECORDINGS"], f"{name}.csv"), map(json.loads, reports.read_text().splitlines()), run)
+            keep_recording(Path(os.environ["RECORDINGS"], f"{name}.csv"),
+                           map(json.loads, reports.read_text().splitlines()), run)
     del site.env["JETWATT_WORKER"]
     return outcomes
 
@@ -102,7 +105,8 @@ def cost(site):
             assert json.load(profile.stdout)["phases"][0]["gpu"]["tensor_active_ratio"] > 0.5
     loss = 1 - statistics.mean(watched) / statistics.mean(alone)
     turns = ", ".join(f"{a / 1e12:.1f} and {b / 1e12:.1f}" for a, b in zip(alone, watched))
-    return {f"by the counters {counted / 1e12:.1f} TFLOP/s, by the program {own / 1e12:.1f}: {counted / own - 1:+.2%}": abs(counted / own - 1) <= 0.03,
+    return {f"by the counters {counted / 1e12:.1f} TFLOP/s, by the program {own / 1e12:.1f}: {counted / own - 1:+.2%}":
+            abs(counted / own - 1) <= 0.03,
             f"watching costs {loss:.2%} (alone and watched: {turns})": loss <= 0.015}
 
 
@@ -110,10 +114,12 @@ with tempfile.TemporaryDirectory() as folder:
     site, parts, checks = real_site(folder), sys.argv[1:] or ["loads", "programs", "no-dram", "cost"], {}
     planted = (loads(site) if "loads" in parts else []) + (programs(site) if "programs" in parts else [])
     if planted:
-        checks[f"{planted.count('right')} of {len(planted)} causes were named rightly"] = planted.count("right") >= len(planted) - 1
+        checks[f"{planted.count('right')} of {len(planted)} causes were named rightly"] = (
+            planted.count("right") >= len(planted) - 1)
     if "no-dram" in parts:
         blind = programs(site, with_dram=False)
-        checks[f"without the DRAM counter: {blind.count('right')} right, {blind.count('open')} unknown, {blind.count('wrong')} wrong"] = "wrong" not in blind
+        checks[f"without the DRAM counter: {blind.count('right')} right, {blind.count('open')} unknown, "
+               f"{blind.count('wrong')} wrong"] = "wrong" not in blind
     if "cost" in parts:
         checks |= cost(site)
 for text, holds in checks.items():

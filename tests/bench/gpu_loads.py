@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Measures the bandwidth, mma and sparse-mma loads on GPU 0, straight from the worker. JETWATT_BIN is the folder that holds it.
+"""Measures the bandwidth, mma and sparse-mma loads on GPU 0, straight from the worker.
+JETWATT_BIN is the folder that holds it.
 
 usage: gpu_loads.py [SECONDS]    each load settles for half of SECONDS (default 2), then is measured for SECONDS
 """
@@ -28,7 +29,8 @@ def main():
     passes = work["verified"] / work["stamp_seconds"]
     print(ready["hardware"]["name"], ready["hardware"]["library"])
     print(f"bandwidth: {passes * ready['product_bytes'] / 1e9:.0f} GB/s, {1e3 / passes:.2f} ms a pass")
-    cases = [(kind, precision, "normal") for precision in ("fp16", "fp16-acc16", "bf16", "int8") for kind in ("mma", "sparse-mma")]
+    cases = [(kind, precision, "normal")
+             for precision in ("fp16", "fp16-acc16", "bf16", "int8") for kind in ("mma", "sparse-mma")]
     for kind, precision, data in [*cases, ("mma", "tf32", "normal"), ("mma", "fp16", "zeros")]:
         ready, work = measure({"kind": kind, "precision": precision, "data": data}, seconds)
         passes = work["verified"] / work["stamp_seconds"]

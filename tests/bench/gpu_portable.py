@@ -24,7 +24,8 @@ def compare(native_bin, package_bin):
         native = Worker(stack, LOAD, folder=native_bin)
         choice = {key: native.ready[key] for key in CHOICE}
         workers = {"native": native, "package": Worker(stack, LOAD | choice, folder=package_bin)}
-        ours, theirs = ([worker.ready[key] for key in CHOICE] + [worker.ready["hardware"]["library"]] for worker in workers.values())
+        ours, theirs = ([worker.ready[key] for key in CHOICE] + [worker.ready["hardware"]["library"]]
+                        for worker in workers.values())
         report(f"both run one algorithm of {ours[-1]}", ours == theirs)
         # Brings the GPU to its power limit.
         native.rate(0, TURN_SECONDS)
@@ -32,7 +33,8 @@ def compare(native_bin, package_bin):
         for name in ORDER:
             rates[name].append(workers[name].rate(WARM_UP_SECONDS, TURN_SECONDS))
     for name, turns in rates.items():
-        print(f"     {name}: {mean(turns) / 1e12:.1f} TFLOP/s (turns: {' '.join(f'{rate / 1e12:.1f}' for rate in turns)})")
+        print(f"     {name}: {mean(turns) / 1e12:.1f} TFLOP/s "
+              f"(turns: {' '.join(f'{rate / 1e12:.1f}' for rate in turns)})")
     ratio = mean(rates["package"]) / mean(rates["native"])
     report(f"the package's worker runs at {ratio:.4f}x the native build's rate", abs(ratio - 1) <= 0.01)
 
@@ -47,7 +49,8 @@ def soak(package_bin):
         return report(f"the soak exits with {done.returncode}: {done.stderr[-600:]}", False)
     result = json.loads(done.stdout)
     phase = result["phases"][-1]
-    return report(f"soak: verdict {result['verdict']}, {phase['products_verified']} of {phase['products']} products verified, "
+    return report(f"soak: verdict {result['verdict']}, "
+                  f"{phase['products_verified']} of {phase['products']} products verified, "
                   f"{phase['ops_per_second'] / 1e12:.1f} TFLOP/s",
                   result["verdict"] == "pass" and 0 < phase["products_verified"] == phase["products"])
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Runs the worker under compute-sanitizer, which must be on PATH: each precision at small and odd sizes, and the other loads."""
+"""Runs the worker under compute-sanitizer, which must be on PATH: each precision at small and odd sizes, and the
+other loads."""
 import re
 import sys
 import tempfile
@@ -32,7 +33,8 @@ loads = [gemm(precision, shape) for precision in PRECISIONS for shape in SHAPES]
 loads += [gemm(precision, SHAPES[-1], block=(256, 256)) for precision in PRECISIONS]
 loads += [gemm("fp16", SHAPES[-1], "quick", (512, 256))]
 loads += [gemm(precision, SHAPES[-1], "quick") for precision in ("fp16", "int8")]
-loads += [{"kind": "bandwidth"}, {"kind": "mma"}, {"kind": "transfer", "sweep": {"max_pow": 12, "reps": 3, "outliers": 1}}]
+loads += [{"kind": "bandwidth"}, {"kind": "mma"},
+          {"kind": "transfer", "sweep": {"max_pow": 12, "reps": 3, "outliers": 1}}]
 loads += [{"kind": "sparse-mma", "precision": precision} for precision in ("fp16", "fp16-acc16", "bf16", "int8")]
 cases = [(["--tool", "memcheck"], load) for load in loads] + [(OUR_RACES, gemm("fp16", SHAPES[-1], block=(256, 256)))]
 with ThreadPoolExecutor(10) as pool:

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Usage: large_log.py [MIB...]   Peak memory and CPU time of `import` for logs of these sizes, by default 50 and 500."""
+"""Usage: large_log.py [MIB...]
+Peak memory and CPU time of `import` for logs of these sizes, by default 50 and 500."""
 import itertools
 import subprocess
 import sys

@@ -36,12 +36,14 @@ with tempfile.TemporaryDirectory() as folder:
             before = cpu_seconds(d.pid)
             time.sleep(20)
             idle = (cpu_seconds(d.pid) - before) / 20
-            spaced, their_spaced = scrape_seconds(d.pid, d.port, 40, 0.5) - idle * 0.5, scrape_seconds(peer.pid, port, 40, 0.5)
+            spaced, their_spaced = (scrape_seconds(d.pid, d.port, 40, 0.5) - idle * 0.5,
+                                    scrape_seconds(peer.pid, port, 40, 0.5))
         finally:
             peer.kill()
 
 print(f"CPU a scrape, back to back: {ours * 1e6:.0f} us against {theirs * 1e6:.0f} us: {ours / theirs:.3f}x")
-print(f"CPU a scrape, 0.5 s apart:  {spaced * 1e6:.0f} us against {their_spaced * 1e6:.0f} us: {spaced / their_spaced:.3f}x")
+print(f"CPU a scrape, 0.5 s apart:  {spaced * 1e6:.0f} us against {their_spaced * 1e6:.0f} us: "
+      f"{spaced / their_spaced:.3f}x")
 print(f"Resident memory: {memory:.1f} MiB against {their_memory:.1f} MiB: {memory / their_memory:.2f}x")
 print(f"Idle: {idle:.3%} of a core")
 sys.exit(not (ours <= 0.15 * theirs and memory <= 0.6 * their_memory and idle <= 0.002))

@@ -54,7 +54,8 @@ def bytes_a_day(minutes):
     rates = []
     # The simulated board's files stay in memory, as sysfs does. On a disk, reading them would write their access times.
     os.environ["TMPDIR"] = "/dev/shm"
-    with tempfile.TemporaryDirectory(dir=".") as folder, (site := Site(Path(folder).resolve())).sim(), site.daemon() as daemon:
+    with tempfile.TemporaryDirectory(dir=".") as folder, (site := Site(Path(folder).resolve())).sim(), \
+            site.daemon() as daemon:
         time.sleep(10)
         before, start = written(daemon.pid), time.monotonic()
         for options in (), ("sagging",), ("counting",):
@@ -63,7 +64,8 @@ def bytes_a_day(minutes):
         seconds = time.monotonic() - start
         rates.append((written(daemon.pid) - before) / seconds * DAY / 1e6)
     print(f"MB written a day: {rates[0]:.0f} in virtual time, {rates[1]:.0f} there with a supply that always sags, "
-          f"{rates[2]:.0f} there with 64 counters, {rates[3]:.0f} from {seconds / 60:.0f} min of the real daemon on a simulated board")
+          f"{rates[2]:.0f} there with 64 counters, "
+          f"{rates[3]:.0f} from {seconds / 60:.0f} min of the real daemon on a simulated board")
     return max(rates) < 150
 
 

@@ -12,7 +12,8 @@ import torch
 def product(precision, layout, size):
     torch.backends.cuda.matmul.allow_tf32 = precision == "tf32"
     if precision == "int8":
-        a, b = (torch.randn(size, size, device="cuda").mul(32).round().clamp(-127, 127).to(torch.int8) for _ in range(2))
+        a, b = (torch.randn(size, size, device="cuda").mul(32).round().clamp(-127, 127).to(torch.int8)
+                for _ in range(2))
         c = torch.empty(size, size, device="cuda", dtype=torch.int32)
         b = b.t() if layout == "transposed" else b
         return lambda: torch._int_mm(a, b, out=c)

@@ -7,12 +7,14 @@ from harness import Case
 class Advertised(Case):
     def test_explain_names_the_advertised_figure_and_walks_down_from_it(self):
         with self.site.sim():
-            result = self.site.json("explain", "--claimed", "67TOPS", "--precision", "int8", "--size", "2048", "--duration", "0.5s")
+            result = self.site.json("explain", "--claimed", "67TOPS", "--precision", "int8", "--size", "2048",
+                                    "--duration", "0.5s")
             text = self.site.run("show", "last").stdout
             page = self.site.run("report", "last", "-o", "-").stdout
         steps = [(step["name"], step["sparse"], step["claimed"]) for step in result["explanation"]["advertised"]]
         self.assertEqual(steps, [("advertised", True, True), ("dense", False, False)])
-        self.assertRegex(text, r"Your figure +67.0 TOP/s.*\n +Advertised, sparse int8 +67.0 TOP/s.*\n +Dense int8 +x 0.499 +33.4")
+        self.assertRegex(text, r"Your figure +67.0 TOP/s.*\n +Advertised, sparse int8 +67.0 TOP/s.*\n"
+                               r" +Dense int8 +x 0.499 +33.4")
         self.assertRegex(text, r"from registers: 6\d.\d TOP/s sparse, and 3\d.\d TOP/s dense")
         self.assertIn("Advertised, sparse int8</", page)
 

@@ -15,7 +15,8 @@ class Tab:
 
     def call(self, method, **params):
         self.calls += 1
-        self.process.stdin.write(json.dumps({"id": self.calls, "method": method, "params": params} | self.session).encode() + b"\0")
+        self.process.stdin.write(
+            json.dumps({"id": self.calls, "method": method, "params": params} | self.session).encode() + b"\0")
         self.process.stdin.flush()
         while True:
             while b"\0" not in self.unread:
@@ -38,13 +39,15 @@ class Tab:
     def open(self, url, width):
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=700, deviceScaleFactor=1, mobile=False)
         self.call("Page.navigate", url=url)
-        eventually(lambda: self.value("document.readyState == 'complete' && location.href") == url, what="the page loads")
+        eventually(lambda: self.value("document.readyState == 'complete' && location.href") == url,
+                   what="the page loads")
 
 
 @contextlib.contextmanager
 def tab(folder):
-    command = ["sh", "-c", 'exec chromium "$@" 3<&0 4>&1 >/dev/null 2>&1', "sh", "--headless", "--no-sandbox", "--disable-gpu",
-               "--remote-debugging-pipe", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server",
+    command = ["sh", "-c", 'exec chromium "$@" 3<&0 4>&1 >/dev/null 2>&1', "sh",
+               "--headless", "--no-sandbox", "--disable-gpu", "--remote-debugging-pipe",
+               "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server",
                f"--user-data-dir={folder}/profile"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         try:

@@ -46,16 +46,19 @@ class Counting(Case):
         self.assertNear(phase["counts"]["clip"]["joules_each"], 150 * frame["joules_each"])
         self.assertIsNone(frame["joules_each_above_idle"])
         self.assertIn("Idle power is unknown", self.site.run("show", "last").stdout)
-        self.assertEqual(self.exec("--count", "frame=3", "--idle", "4W", "--", "false", status=1)["phases"][0]["counts"], {})
+        self.assertEqual(
+            self.exec("--count", "frame=3", "--idle", "4W", "--", "false", status=1)["phases"][0]["counts"], {})
 
     def test_idle_power_is_read_before_the_command_or_given(self):
         self.gpu_load(0)
-        self.assertNear(self.exec("--count", "a=1", "--", "sleep", "0.3")["phases"][0]["counts"]["a"]["idle_watts"], self.watts)
+        self.assertNear(self.exec("--count", "a=1", "--", "sleep", "0.3")["phases"][0]["counts"]["a"]["idle_watts"],
+                        self.watts)
         given = self.exec("--count", "a=1", "--idle", "4W", "--", "sleep", "0.3")["phases"][0]["counts"]["a"]
         self.assertNear(given["joules_each_above_idle"], (self.watts - 4) * given["seconds"])
 
     def test_bad_counts_are_refused(self):
-        for typed, word in (("frame", "frame=300"), ("a b=1", "cannot name"), ("a=x", "not a count"), ("a=0", "above 0")):
+        for typed, word in (("frame", "frame=300"), ("a b=1", "cannot name"),
+                            ("a=x", "not a count"), ("a=0", "above 0")):
             self.assertRefused(["exec", "--count", typed, "--", "true"], "--count", word)
         self.assertRefused(["exec", "--count", "a=1", "--count", "a=2", "--", "true"], "twice")
         self.assertRefused(["count", "frame"], "nobody listens", status=1)
@@ -133,7 +136,8 @@ class Counting(Case):
         pause.write_text("2")
         junit = self.site.folder / "junit.xml"
         slower = self.exec("--junit", junit, *command, status=1)
-        self.assertEqual({check["name"]: check["verdict"] for check in slower["checks"]}, {"time": "fail", "energy": "fail"})
+        self.assertEqual({check["name"]: check["verdict"] for check in slower["checks"]},
+                         {"time": "fail", "energy": "fail"})
         self.assertIn('failures="3"', junit.read_text())
         self.assertIsNone(self.exec("--", "false", status=1)["verdict"])
         self.assertRefused(["baseline", "last"], "its command failed")

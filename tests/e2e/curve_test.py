@@ -99,7 +99,7 @@ class ModeCase(Case):
         self.assertNotIn("while pinned", self.calls())
         self.assertFalse(self.warns())
 
-    
+
 class Modes(ModeCase):
     def crash(self):
         with self.site.start(*SWEEP, "60s", "--clocks", "pinned") as sweep:
@@ -309,7 +309,8 @@ class CommandInEachMode(ModeCase):
         user = pwd.getpwnam("nobody")
         self.site.folder.chmod(0o755)
         self.site.env |= {"SUDO_UID": str(user.pw_uid), "SUDO_GID": str(user.pw_gid)}
-        _, _, said = self.sweep("echo said $(grep -E '^([UG]id|Groups|CapPrm):' /proc/self/status) $HOME $USER $LOGNAME")
+        _, _, said = self.sweep(
+            "echo said $(grep -E '^([UG]id|Groups|CapPrm):' /proc/self/status) $HOME $USER $LOGNAME")
         groups = " ".join(map(str, sorted(os.getgrouplist("nobody", user.pw_gid))))
         self.assertEqual(said, 4 * [f"Uid: {4 * f'{user.pw_uid} '}Gid: {4 * f'{user.pw_gid} '}Groups: {groups} "
                                     f"CapPrm: {16 * '0'} {user.pw_dir} nobody nobody"])
@@ -321,7 +322,8 @@ class CommandInEachMode(ModeCase):
             self.site.env |= {"SUDO_UID": uid, "SUDO_GID": gid}
             self.assertRefused([*self.SWEEP, "--", "touch", ran], "who called sudo", status=1)
         self.assertEqual(self.calls(), [])
-        done = subprocess.run(["setpriv", "--bounding-set", "-setuid", BIN / "jetwatt", *self.SWEEP, "--", "touch", ran],
+        done = subprocess.run(["setpriv", "--bounding-set", "-setuid",
+                               BIN / "jetwatt", *self.SWEEP, "--", "touch", ran],
                               env=self.site.env | {"SUDO_UID": "65534"}, capture_output=True, text=True)
         self.assertIn("cannot become user nobody", done.stderr)
         self.assertEqual((done.returncode, ran.exists()), (126, False))

@@ -32,7 +32,8 @@ class Daemon(Case):
     def test_it_serves_on_after_a_run_that_cannot_start(self):
         with self.site.daemon() as d:
             self.site.json("soak", "--gpu", "63", status=3)
-            self.assertIn("memory", self.site.json("soak", "--device", "cpu", "--size", "262144", status=3)["reasons"][0])
+            self.assertIn("memory",
+                          self.site.json("soak", "--device", "cpu", "--size", "262144", status=3)["reasons"][0])
             self.assertEqual(fetch(d.port, "/healthz"), b"ok\n")
 
     def test_it_never_runs_a_clients_worker(self):

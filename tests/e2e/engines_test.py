@@ -23,7 +23,8 @@ class Engines(Case):
         vic = self.site.root / "sys/bus/platform/devices/15340000.vic/power"
         put(vic / "runtime_status", "active")
         put(vic / "runtime_active_time", 90500)
-        clients = (f"{'CLIENT':<18} {'PROCESS':>18} {'PID':>8} {'SIZE':>11}\n{'user':<18} {NAME:>18} {2412:>8} {524288:>10}K\n"
+        clients = (f"{'CLIENT':<18} {'PROCESS':>18} {'PID':>8} {'SIZE':>11}\n"
+                   f"{'user':<18} {NAME:>18} {2412:>8} {524288:>10}K\n"
                    f"{'total':<46} {524288:>10}K")
         for file, text in ("tegra-host1x/actmon/vic/module0/usage", 410), ("nvmap/iovmm/clients", clients):
             (self.debug / file).parent.mkdir(parents=True)
@@ -44,12 +45,15 @@ class Engines(Case):
 
     def test_status_shows_them_with_the_processes(self):
         page = self.status()
-        for line in (r"JetPack 6\.1, L4T 36\.4\.0", r"Core load, % +0 +10 +20 .* 70 off off off off", r"vic +on +41 % +730 MHz +91 s",
-                     r"nvdec +off +never", r"2412 +<b>top\? 7 sec +512 MiB", r"swap .* 0\.2 of 3\.7 GiB", "1500 rpm, quiet"):
+        for line in (r"JetPack 6\.1, L4T 36\.4\.0", r"Core load, % +0 +10 +20 .* 70 off off off off",
+                     r"vic +on +41 % +730 MHz +91 s", r"nvdec +off +never", r"2412 +<b>top\? 7 sec +512 MiB",
+                     r"swap .* 0\.2 of 3\.7 GiB", "1500 rpm, quiet"):
             self.assertRegex(page, line)
         status = self.site.json("status")
-        self.assertEqual(status["engines"]["vic"], {"active": True, "active_seconds": 90.5, "hertz": 729.6e6, "load_ratio": 0.41})
-        self.assertEqual(status["engines"]["nvdec"], {"active": False, "active_seconds": 0, "hertz": None, "load_ratio": None})
+        self.assertEqual(status["engines"]["vic"],
+                         {"active": True, "active_seconds": 90.5, "hertz": 729.6e6, "load_ratio": 0.41})
+        self.assertEqual(status["engines"]["nvdec"],
+                         {"active": False, "active_seconds": 0, "hertz": None, "load_ratio": None})
         self.assertEqual(status["gpu_processes"], [{"pid": 2412, "name": "<b>top? 7 sec", "memory_bytes": 512 << 20}])
         self.assertEqual(status["cores"][8], {"index": 8, "online": False, "load_ratio": None})
 
@@ -57,17 +61,21 @@ class Engines(Case):
         with self.site.daemon() as d:
             eventually(lambda: self.tick() or d.scrape().get("cpu_core_load_ratio", core="5") == 0.5)
             scrape = d.scrape()
-            self.assertEqual([scrape.get(name, engine="vic") for name in ("engine_active", "engine_active_seconds_total", "engine_load_ratio")],
+            self.assertEqual([scrape.get(name, engine="vic")
+                              for name in ("engine_active", "engine_active_seconds_total", "engine_load_ratio")],
                              [1, 90.5, 0.41])
             self.assertEqual([scrape.get("clock_hertz", domain=name) for name in ("vic", "nvdec")], [729.6e6, None])
-            self.assertEqual([scrape.get("cpu_core_online", core="8"), scrape.get("cpu_core_load_ratio", core="8")], [0, None])
+            self.assertEqual([scrape.get("cpu_core_online", core="8"), scrape.get("cpu_core_load_ratio", core="8")],
+                             [0, None])
             self.assertEqual([scrape.get("gpu_memory_used_bytes"), scrape.get("gpu_memory_processes")], [512 << 20, 1])
-            eventually(lambda: self.tick() or re.search(rb"id=.cores['\"]", fetch(d.port, "/")), what="the cores are drawn")
+            eventually(lambda: self.tick() or re.search(rb"id=.cores['\"]", fetch(d.port, "/")),
+                       what="the cores are drawn")
             page = fetch(d.port, "/").decode()
             for words in "vic, 730 MHz", "1 process<", "profile quiet", "JetPack 6.1", "Engine load", "Engines awake":
                 self.assertIn(words, page)
             rows = list(csv.DictReader(io.StringIO(self.site.run("export", "--since", "1m").stdout)))
-            self.assertEqual([rows[-1][name] for name in ("engine_vic_active", "engine_vic_load_ratio", "swap_used_bytes")],
+            self.assertEqual([rows[-1][name]
+                              for name in ("engine_vic_active", "engine_vic_load_ratio", "swap_used_bytes")],
                              ["1", "0.41", str(200 << 20)])
             self.assertIn("0.5", [row["core_5_load_ratio"] for row in rows])
             stored = "".join(file.read_text(errors="replace") for file in self.site.state.glob("*.db*"))
@@ -94,10 +102,11 @@ class Engines(Case):
 
         granted = [f"--{kind}=-all,+{capability.lower()}" for kind in ("bounding-set", "inh-caps", "ambient-caps")]
         port = free_port()
-        with subprocess.Popen([*user, *granted, program, "daemon", "--listen", f"127.0.0.1:{port}"], env=self.site.env, cwd="/",
-                              stderr=subprocess.DEVNULL) as daemon:
+        with subprocess.Popen([*user, *granted, program, "daemon", "--listen", f"127.0.0.1:{port}"],
+                              env=self.site.env, cwd="/", stderr=subprocess.DEVNULL) as daemon:
             try:
-                eventually(lambda: answers(port) and Metrics(fetch(port).decode()).get("engine_load_ratio", engine="vic") == 0.41)
+                eventually(lambda: answers(port)
+                           and Metrics(fetch(port).decode()).get("engine_load_ratio", engine="vic") == 0.41)
                 with open(f"/proc/{daemon.pid}/status") as status:
                     self.assertRegex(status.read(), r"CapAmb:\s+0+\n")
             finally:

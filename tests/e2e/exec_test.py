@@ -61,7 +61,8 @@ class Exec(Case):
 
     def test_heat_is_warned_of_and_ends_only_a_guarded_command(self):
         self.site.board()
-        with self.site.start("exec", "--json", "--guard", "--", "sh", "-c", "trap 'exit 0' TERM; sleep 60 & wait") as run:
+        with self.site.start("exec", "--json", "--guard", "--",
+                             "sh", "-c", "trap 'exit 0' TERM; sleep 60 & wait") as run:
             self.site.measuring()
             put(self.site.zone("gpu"), 98000)
             eventually(lambda: "zone gpu reached 98.0" in run.log())

@@ -50,7 +50,8 @@ class Script(Case):
                 ("precision", "bf16 default"), ("layout", "fp16 default, NT"), ("blocks", "fp16 default, blocks"),
                 ("shape", "fp16 default, best size"))]
         output = self.script_of(result)
-        self.assertEqual(self.gains(output), {"bf16": (4, 25), "transposed": (20, 25), "in_blocks": (30, 25), "best_size": (0, 25)})
+        self.assertEqual(self.gains(output),
+                         {"bf16": (4, 25), "transposed": (20, 25), "in_blocks": (30, 25), "best_size": (0, 25)})
         self.assertEqual(output.count(HOSTILE), 2)
 
         result["explanation"]["advice"] = []

@@ -140,7 +140,8 @@ class History(Case):
 
     def test_a_full_store_does_not_stop_the_run(self):
         done = subprocess.run([BIN / "jetwatt", *CPU_SOAK, "--duration", "1s", "--json"], env=self.site.env, text=True,
-                              capture_output=True, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (8192, 8192)))
+                              capture_output=True,
+                              preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (8192, 8192)))
         run = json.loads(done.stdout)
         self.assertEqual((run["verdict"], run["id"]), ("pass", None))
         self.assertTrue(run["samples_dropped"] and run["history_error"])

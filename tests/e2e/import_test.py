@@ -50,9 +50,11 @@ class Import(Case):
     def test_a_compressed_log_equals_the_plain_one(self):
         plain = self.imported(LOG)
         for packed in (gzip.compress(LOG), bz2.compress(LOG), lzma.compress(LOG),
-                       gzip.compress(LOG[:999]) + gzip.compress(LOG[999:]), gzip.compress(LOG.decode().encode("utf-16"))):
+                       gzip.compress(LOG[:999]) + gzip.compress(LOG[999:]),
+                       gzip.compress(LOG.decode().encode("utf-16"))):
             self.assertEqual(self.imported(packed), plain)
-        piped = subprocess.run([BIN / "jetwatt", "import", "-"], env=self.site.env, input=gzip.compress(LOG), capture_output=True)
+        piped = subprocess.run([BIN / "jetwatt", "import", "-"], env=self.site.env, input=gzip.compress(LOG),
+                               capture_output=True)
         self.assertEqual((piped.returncode, self.site.json("show", "last")["seconds"]), (0, 20))
 
     def test_a_damaged_or_oversized_compressed_log_is_refused(self):

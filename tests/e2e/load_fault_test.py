@@ -76,7 +76,8 @@ class LoadAndFaults(Case):
 
     def test_a_worker_that_is_stopped_cannot_hide_in_a_square_wave(self):
         self.site.configure("guard: {stall: 2s}")
-        plan = self.site.write("a.yaml", "load: {device: cpu, size: 64}\nphases: {type: steps, period: 1s, duration: 5m, settle: 0}")
+        plan = self.site.write("a.yaml", "load: {device: cpu, size: 64}\n"
+                                         "phases: {type: steps, period: 1s, duration: 5m, settle: 0}")
         with self.site.start("soak", plan, "--json") as soak:
             self.site.measuring()
             os.kill(children(soak.pid)[0], signal.SIGSTOP)
@@ -84,7 +85,8 @@ class LoadAndFaults(Case):
 
     def test_a_scheduled_plan_runs_by_hand_without_its_gates(self):
         self.site.configure("scheduled: {before: {command: ['false']}}")
-        plan = self.site.write("a.yaml", "scheduled: on\nload: {device: cpu, size: 64}\nphases: {duration: 0.2s, settle: 0}")
+        plan = self.site.write("a.yaml", "scheduled: on\nload: {device: cpu, size: 64}\n"
+                                         "phases: {duration: 0.2s, settle: 0}")
         self.assertIn("gate before", self.site.json("soak", plan, status=4)["reasons"][0])
         self.assertEqual(self.site.json("soak", plan, "--unscheduled")["verdict"], "pass")
         self.assertRefused(("soak", plan, "--scheduled", "--unscheduled"), "keep one")

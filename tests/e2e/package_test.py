@@ -67,7 +67,8 @@ class Package(Case):
             self.assertRegex(groups, rf"(?m)^{group}:.*:jetwatt$")
         self.assertEqual((self.image / "run/jetwatt").stat().st_mode & 0o777, 0o775)
         links = self.image / "etc/systemd/system"
-        self.assertEqual({link.name for link in links.glob("*.wants/*")}, {"jetwatt.service", "jetwatt-restore.service"})
+        self.assertEqual({link.name for link in links.glob("*.wants/*")},
+                         {"jetwatt.service", "jetwatt-restore.service"})
 
         config = self.image / "etc/jetwatt/jetwatt.yaml"
         config.write_text("budget: 17W\n")
@@ -91,7 +92,8 @@ class Package(Case):
 
     def test_depends_on_what_the_programs_load(self):
         depends = run("dpkg-deb", "--field", self.deb, "Depends")
-        for package in ["libopenblas0", "libsystemd0", "libsqlite3", "libyaml-cpp", "libgpiod", "libpugixml", "libutf8proc"]:
+        for package in ["libopenblas0", "libsystemd0", "libsqlite3", "libyaml-cpp",
+                        "libgpiod", "libpugixml", "libutf8proc"]:
             self.assertIn(package, depends)
         self.assertEqual("prometheus" in depends, "libprometheus" in run("ldd", BIN / "jetwatt"))
         self.assertEqual("libcublas" in run("dpkg-deb", "--field", self.deb, "Recommends"),

@@ -33,9 +33,11 @@ class Plans(Case):
 
     def test_config_check_tells_plans_from_configurations(self):
         clean = self.site.json("config", "check", self.site.write("a.yaml", STEPS))
-        saved = self.site.json("config", "check", self.site.write("b.yaml", STEPS.replace("\n", " \r\n").encode("utf-16")))
+        saved = self.site.json("config", "check",
+                               self.site.write("b.yaml", STEPS.replace("\n", " \r\n").encode("utf-16")))
         self.assertEqual((clean["kind"], clean["plan"]), ("plan", saved["plan"]))
-        self.assertEqual(self.site.json("config", "check", self.site.write("c.yaml", "budget: 5W"))["kind"], "configuration")
+        self.assertEqual(self.site.json("config", "check", self.site.write("c.yaml", "budget: 5W"))["kind"],
+                         "configuration")
         self.assertRefused(("config", "check", self.site.write("d.yaml", "\nbudgit: 5W")), "d.yaml:2", '"budget"')
 
 

@@ -43,7 +43,8 @@ class Counters(Case):
         self.assertAlmostEqual(float(rows[-2]["gpu_sm_active_ratio"]), 0.95)
 
     def test_missing_counters_cost_a_note_and_nothing_else(self):
-        for worker, words in (("""echo '{"readings": [], "failure": "Another profiler has them"}'""", "Another profiler"),
+        for worker, words in (("""echo '{"readings": [], "failure": "Another profiler has them"}'""",
+                               "Another profiler"),
                               ("exit 3", "ended early"), ("echo hello; exec sleep 60", "not a protocol message")):
             self.site.script_worker(worker)
             run = json.loads(self.site.run("exec", "--json", "--", "true").stdout)
@@ -65,10 +66,12 @@ class Counters(Case):
             profile.send_signal(signal.SIGTERM)
             run = json.load(profile.stdout)
             self.assertEqual(profile.wait(30), 0)
-        self.assertEqual((run["kind"], run["verdict"], run["command"], run["phases"][0]["limiter"]), ("profile", None, None, "cuda_cores"))
+        self.assertEqual((run["kind"], run["verdict"], run["command"], run["phases"][0]["limiter"]),
+                         ("profile", None, None, "cuda_cores"))
 
     def test_a_profile_blocks_no_soak_and_outlives_the_daemon(self):
-        with self.site.daemon() as daemon, self.site.start("profile", "--duration", "1h", "--counters", "off", "--json") as profile:
+        with self.site.daemon() as daemon, \
+                self.site.start("profile", "--duration", "1h", "--counters", "off", "--json") as profile:
             eventually(lambda: self.site.json("runs")["runs"])
             self.assertEqual(self.site.json(*CPU_SOAK, "--duration", "1s")["verdict"], "pass")
             daemon.terminate()

@@ -54,7 +54,8 @@ class Recorder(Case):
     def test_runs_are_events_and_a_part_of_one_is_measured_again(self):
         line = "RAM 1/8MB CPU [1%@729] gpu@50C VDD_IN {}mW/1mW VDD_SOC 2000mW/1mW\n"
         self.site.json("import", self.site.write("a.log", line.format(5000) * 90 + line.format(20000) * 300))
-        self.assertEqual(self.site.json("show", 1, "--from", "80s", "--to", "100s")["phases"][0]["module_energy_joules"], 250)
+        self.assertEqual(
+            self.site.json("show", 1, "--from", "80s", "--to", "100s")["phases"][0]["module_energy_joules"], 250)
         rows = list(csv.DictReader(self.site.run("export", 1, "--from", "90s", "--to", "5m").stdout.splitlines()))
         self.assertEqual((len(rows), rows[0]["end_seconds"], rows[0]["module_power_watts"]), (210, "91", "20"))
         whole = self.site.json(*CPU_SOAK, "--duration", "4s")

@@ -49,7 +49,8 @@ class ReleasedHistory(Case):
         put(self.site.root / "proc/sys/kernel/random/boot_id", "a-later-boot")
         self.site.configure("history: {max_age: 36500d}")
         with self.site.daemon():
-            self.assertEqual(json.loads(self.site.run("exec", "--json", "--", "true").stdout)["id"], len(RELEASED["runs"]) + 1)
+            self.assertEqual(json.loads(self.site.run("exec", "--json", "--", "true").stdout)["id"],
+                             len(RELEASED["runs"]) + 1)
         shutil.rmtree(self.site.root / "proc")  # The killed run is judged by the board's boot id.
         self.assertWhole()
 

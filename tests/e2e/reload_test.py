@@ -71,7 +71,8 @@ class Snapshot(Case):
         subprocess.run(["tar", "-x", "-C", copy], input=tar.read_bytes(), check=True)
 
         def steady():
-            return {key: v for key, v in self.site.metrics().series.items() if not key[0].endswith(("joules_total", "errors_total"))}
+            return {key: v for key, v in self.site.metrics().series.items()
+                    if not key[0].endswith(("joules_total", "errors_total"))}
 
         original = steady()
         self.site.env["JETWATT_ROOT"] = str(copy)

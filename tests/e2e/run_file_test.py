@@ -85,7 +85,8 @@ class RunFiles(Case):
                 ("order of time", edited(samples=["04000a02", "04000202"])),
                 ("damaged", edited(run=good["run"] | {"phases": "three"})),
                 ("16 levels", '{"a":' + "[" * 100000), ("256 keys", edited(more={str(n): 0 for n in range(300)})),
-                ("5000 items", edited(more=[{}] * 200000)), ("1024 channels", edited(channels=good["channels"][:1] * 1025)),
+                ("5000 items", edited(more=[{}] * 200000)),
+                ("1024 channels", edited(channels=good["channels"][:1] * 1025)),
                 ("out of range", edited(run=good["run"] | {"id": 1e29})),
                 ("number past", edited(run=good["run"] | {"seconds": 1e300}))):
             self.assertRefused(("show", self.site.write("bad.jwrun", bad)), "bad.jwrun", cause)
@@ -96,8 +97,9 @@ class RunFiles(Case):
 
     def test_a_file_whose_figures_were_removed_is_still_shown(self):
         seeds = SOURCE / "tests/fuzz/seeds/run_file"
-        for seed, key in (("explain", "hardware"), ("explain", "workloads"), ("explain", "load"), ("bench", "ops_per_second"),
-                          ("enclosure", "ohms_error"), ("transfer", "bytes"), ("curve", "watts")):
+        for seed, key in (("explain", "hardware"), ("explain", "workloads"), ("explain", "load"),
+                          ("bench", "ops_per_second"), ("enclosure", "ohms_error"), ("transfer", "bytes"),
+                          ("curve", "watts")):
             path = self.site.write("edited.jwrun", (seeds / seed).read_text().replace(f'"{key}":', '"removed":'))
             done = self.site.run("report", path, "-o", "-")
             self.assertEqual(done.returncode, 0, (seed, key, done.stderr))
@@ -114,10 +116,13 @@ class RunFiles(Case):
         second = self.export("b.jwrun")
 
         compared = self.laptop.json("compare", first, second)
-        self.assertEqual(([phase["name"] for phase in compared["phases"]], compared["alike"]), (["rest", "heat"], False))
+        self.assertEqual(([phase["name"] for phase in compared["phases"]], compared["alike"]),
+                         (["rest", "heat"], False))
         self.assertEqual(compared["differences"][0], "ambient: 20.0 °C against 40.0 °C")
-        self.assertEqual([compared["design"]["rise_celsius"]["second"][key] for key in ("value", "certainty")], [64, "at_least"])
-        self.assertRegex(self.laptop.run("compare", first, second).stdout, r"(?s)Rise over ambient.*not alike.*\nheat\n")
+        self.assertEqual([compared["design"]["rise_celsius"]["second"][key] for key in ("value", "certainty")],
+                         [64, "at_least"])
+        self.assertRegex(self.laptop.run("compare", first, second).stdout,
+                         r"(?s)Rise over ambient.*not alike.*\nheat\n")
         page = self.laptop.run("report", first, second, "-o", "-").stdout
         self.assertNotIn("<img", page)
         temperature = page.split("id='temperature'")[1].split("</figure>")[0]
@@ -128,8 +133,10 @@ class RunFiles(Case):
     def test_a_long_plan_ends_with_one_screen(self):
         phases = [{"name": f"{n} " + "long name " * 9, "duration": "0.1s", "settle": "0s"} for n in range(12)]
         plan = {"load": {"device": "cpu", "size": 64}, "phases": phases,
-                "checks": {"max_power": "0.1W", "min_input_voltage": "30V", "max_temperature": "20C", "min_rate": "900T"}}
-        done = self.site.run("soak", self.site.write("plan.json", json.dumps(plan)), "--label", "x" * 100, "--ambient", "23")
+                "checks": {"max_power": "0.1W", "min_input_voltage": "30V", "max_temperature": "20C",
+                           "min_rate": "900T"}}
+        done = self.site.run("soak", self.site.write("plan.json", json.dumps(plan)),
+                             "--label", "x" * 100, "--ambient", "23")
         lines = done.stdout[done.stdout.rindex("Summary of run 1"):].splitlines()
         self.assertLess(len(lines), 24)
         self.assertLessEqual(max(map(len, lines)), 80)

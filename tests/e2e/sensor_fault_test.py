@@ -36,7 +36,8 @@ class SensorFaults(Case):
             for name, number in faults.items():
                 put(self.site.zone(name), f"!errno {number}")
             put(self.rails / "curr3_input", f"!errno {errno.EREMOTEIO}")
-            eventually(lambda: len((m := d.scrape()).all("temperature_celsius")) == 2 and len(m.all("rail_power_watts")) == 2)
+            eventually(lambda: len((m := d.scrape()).all("temperature_celsius")) == 2
+                       and len(m.all("rail_power_watts")) == 2)
             sample_for(d, 1.5)
             scrape = d.scrape()
             self.assertIsNone(scrape.get("unmetered_power_watts"))
@@ -45,7 +46,8 @@ class SensorFaults(Case):
             for name in faults:
                 put(self.site.zone(name), 41000)
             put(self.rails / "curr3_input", 1160)
-            eventually(lambda: len((m := d.scrape()).all("temperature_celsius")) == 6 and m.get("unmetered_power_watts"))
+            eventually(lambda: len((m := d.scrape()).all("temperature_celsius")) == 6
+                       and m.get("unmetered_power_watts"))
 
     def test_a_hung_read_holds_up_nothing_else_and_nothing_piles_up(self):
         with self.daemon() as d:

@@ -111,7 +111,8 @@ class Application(SimulatorCase):
             (self.site.root / GPU / "max_freq").write_text("350000000\n")
             eventually(lambda: self.read(f"{GPU}/cur_freq") == [306000000], what="the cap is in force")
             said = self.site.run("--frames", 25, program="jetwatt-sim-app").stderr
-        # The board's own time for these frames is 1.1 s, against 0.45 s without the cap. A busy machine only adds to it.
+        # The board's own time for these frames is 1.1 s, against 0.45 s without the cap.
+        # A busy machine only adds to it.
         self.assertGreater(float(re.findall(r"25 simulated frames in (\S+) s", said)[0]), 1)
 
     def test_no_count_is_lost_to_a_full_socket(self) -> None:
@@ -119,7 +120,8 @@ class Application(SimulatorCase):
             listener.bind(self.site.env["JETWATT_SOCKET"] + ".statsd")
             listener.settimeout(60)
             words = "--frames", "1500", "--cpu-ms", "0.1", "--gpu-ms", "0.1", "--memory-ms", "0"
-            with subprocess.Popen([BIN / "jetwatt-sim-app", *words], env=self.site.env, stderr=subprocess.DEVNULL) as app:
+            with subprocess.Popen([BIN / "jetwatt-sim-app", *words], env=self.site.env,
+                                  stderr=subprocess.DEVNULL) as app:
                 with self.assertRaises(subprocess.TimeoutExpired):
                     app.wait(1)
                 counts = [listener.recv(100) for _ in range(1500)]
@@ -127,7 +129,8 @@ class Application(SimulatorCase):
 
     def test_each_frame_of_a_camera_is_done_or_dropped(self) -> None:
         with self.site.sim():
-            said = self.site.run("--camera", 200, "--duration", 0.5, "--start-up", 0.1, program="jetwatt-sim-app").stderr
+            said = self.site.run("--camera", 200, "--duration", 0.5, "--start-up", 0.1,
+                                 program="jetwatt-sim-app").stderr
         done, dropped = map(int, re.findall(r"(\d+) simulated frames in \S+ s, (\d+) dropped", said)[0])
         self.assertEqual(done + dropped, 100)
         self.assertGreaterEqual(done, 16)
@@ -162,7 +165,8 @@ class Sweep(SimulatorCase):
             self.assertEqual(done.stdout.split()[:3], ["0"] * 3, "the memory clock follows each mode")
             self.assertEqual(self.read(*CLOCKS, *EMC_FLAGS, EMC_RATE), before)
             phases = self.site.json("show", "last")["phases"]
-        self.assertEqual([(phase["conditions"]["power_mode"], phase["counts"]["frame"]["count"]) for phase in phases[:3]],
+        self.assertEqual([(phase["conditions"]["power_mode"], phase["counts"]["frame"]["count"])
+                          for phase in phases[:3]],
                          [("15W", 40), ("25W", 40), ("MAXN_SUPER", 40)])
         self.assertIn("needs a reboot", phases[3]["skipped"])
 

@@ -79,7 +79,8 @@ class Service(Case):
                 self.assertNotIn("private-words", reply["body"])
             # No load runs under a kind that has fewer guards, and no client changes the mode.
             for kind in "exec", "profile", "import", "curve-modes":
-                other = {"plan": plan | {"kind": kind}, "state_dir": str(Path(self.site.env["JETWATT_STATE_DIR"]).resolve())}
+                other = {"plan": plan | {"kind": kind},
+                         "state_dir": str(Path(self.site.env["JETWATT_STATE_DIR"]).resolve())}
                 self.assertEqual(self.ask(request | other)["type"], "invalid")
             for key, path in [("worker", program), ("root", self.site.folder)]:
                 self.assertEqual(self.ask(request | {"plan": plan, key: str(path)})["type"], "declined")

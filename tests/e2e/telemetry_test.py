@@ -20,7 +20,8 @@ NOBODY = 65534
 
 def steady(scrape):
     """Without the help, and without what depends on the release or on how many passes the samplers made."""
-    scrape = re.sub(r"^(# HELP |(# TYPE )?jetwatt_(\w+_joules_total|build_info|(cpu|busiest_core)_load_ratio)\b).*\n", "", scrape, flags=re.M)
+    scrape = re.sub(r"^(# HELP |(# TYPE )?jetwatt_(\w+_joules_total|build_info|(cpu|busiest_core)_load_ratio)\b).*\n",
+                    "", scrape, flags=re.M)
     return re.sub(r"^(jetwatt_source_errors_total\S*) \S+$", r"\1 VARIES", scrape, flags=re.M)
 
 
@@ -46,7 +47,8 @@ class Golden(unittest.TestCase):
         promtool = find_program("promtool")
         for board in BOARDS:
             with self.subTest(board):
-                done = subprocess.run([promtool, "check", "metrics"], input=scrape_of(board), capture_output=True, text=True)
+                done = subprocess.run([promtool, "check", "metrics"], input=scrape_of(board),
+                                      capture_output=True, text=True)
                 self.assertEqual(done.returncode, 0, done.stderr)
 
 
@@ -62,12 +64,14 @@ class Surroundings(Case):
         scrape = self.site.metrics()
         self.assertEqual(sorted(round(w, 1) for _, w in scrape.all("rail_power_watts")), [5.8, 11.7, 24.4])
         self.assertNotIn("\x1b", self.site.run("status").stdout)
-        done = subprocess.run([find_program("promtool"), "check", "metrics"], input=scrape.text, capture_output=True, text=True)
+        done = subprocess.run([find_program("promtool"), "check", "metrics"], input=scrape.text,
+                              capture_output=True, text=True)
         self.assertEqual(done.returncode, 0, done.stderr)
 
     def test_a_decimal_comma_locale_changes_nothing(self):
         locale = self.site.folder / "comma"
-        source = self.site.write("comma.def", 'LC_NUMERIC\ndecimal_point ","\nthousands_sep "."\ngrouping 3;3\nEND LC_NUMERIC\n')
+        source = self.site.write("comma.def",
+                                 'LC_NUMERIC\ndecimal_point ","\nthousands_sep "."\ngrouping 3;3\nEND LC_NUMERIC\n')
         if shutil.which("localedef"):
             subprocess.run(["localedef", "-c", "-i", source, locale], capture_output=True, check=False)
         if not (locale / "LC_NUMERIC").exists():
@@ -95,12 +99,14 @@ class Surroundings(Case):
 
     def test_without_its_recorder_an_idle_daemon_writes_nothing(self):
         self.site.configure("recorder: {enabled: false}")
+
         def files():
             return {p: (s.st_size, s.st_mtime_ns) for p in self.site.folder.rglob("*") if (s := p.lstat())}
 
         with self.site.daemon() as d:
             before = files()  # The daemon's log is among them.
-            eventually(lambda: (d.scrape().get("module_energy_joules_total") or 0) > 3.5 * 24.4, what="3.5 s of sampling")
+            eventually(lambda: (d.scrape().get("module_energy_joules_total") or 0) > 3.5 * 24.4,
+                       what="3.5 s of sampling")
             self.assertEqual(files(), before)
 
     def test_sentinels_are_absent_and_real_values_come_back(self):
@@ -108,7 +114,8 @@ class Surroundings(Case):
         for name, value in zones.items():
             put(self.site.zone(name), value)
         with self.site.daemon() as d:
-            self.assertEqual({labels["zone"] for labels, _ in d.scrape().all("temperature_celsius")}, {"soc1", "soc2", "tj"})
+            self.assertEqual({labels["zone"] for labels, _ in d.scrape().all("temperature_celsius")},
+                             {"soc1", "soc2", "tj"})
             for name in zones:
                 put(self.site.zone(name), 41000)
             eventually(lambda: all(d.scrape().get("temperature_celsius", zone=name) == 41 for name in zones))

@@ -125,7 +125,8 @@ class Fleet(unittest.TestCase):
         for labels, _ in self.server.query('max_over_time(ALERTS{alertstate="firing"}[10m])'):
             fired.setdefault(labels["instance"], set()).add(labels["alertname"])
         self.assertEqual(fired, {name: alerts for name, alerts in PLANTED.items() if alerts},
-                         self.server.query(f'sum_over_time(jetwatt_limiter{{instance=~"{"|".join(FAULTS)}"}}[10m]) > 0'))
+                         self.server.query(
+                             f'sum_over_time(jetwatt_limiter{{instance=~"{"|".join(FAULTS)}"}}[10m]) > 0'))
         self.assertEqual(set().union(*fired.values()), set(ALERTS))
 
     def test_alerts_name_their_board_and_say_if_it_is_simulated(self):

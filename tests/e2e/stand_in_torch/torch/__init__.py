@@ -30,7 +30,8 @@ class Tensor:
 
     def __getitem__(self, index):
         rows, columns = index if isinstance(index, tuple) else (index, slice(None))
-        return Tensor((len(range(self.shape[0])[rows]), len(range(self.shape[1])[columns])), self.dtype, self.transposed, True)
+        return Tensor((len(range(self.shape[0])[rows]), len(range(self.shape[1])[columns])),
+                      self.dtype, self.transposed, True)
 
     def mul_(self, *_):
         return self
