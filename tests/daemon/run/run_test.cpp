@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "daemon/model/run_json.hpp"
 #include "daemon/run/guards.hpp"
 #include "tests/daemon/scripted_host.hpp"
 
@@ -51,6 +52,14 @@ TEST(RunWindow, KeepsAWorkerThatTheNextPhaseNeeds) {
   EXPECT_EQ(host.workers_started, 2);
   ASSERT_EQ(run.phases.size(), 4U);
   EXPECT_EQ(run.phases[2].ops_per_second, std::nullopt);
+}
+
+TEST(RunTypes, EveryKindHasItsRowAndKeepsItInJson) {
+  for (const RunKind kind : all_of<RunKind>()) {
+    EXPECT_EQ(type_of(kind).kind, kind);
+    EXPECT_EQ(run_from_json(run_json({.kind = kind, .plan = name(kind)})).kind, kind);
+  }
+  EXPECT_THAT(run_json({.kind = RunKind::kModeSweep}), HasSubstr(R"("kind":"curve")"));
 }
 
 TEST(RunGuard, SitsUnderTheCriticalTripElseAtThePassiveOne) {
