@@ -66,6 +66,7 @@ int sweep_modes(const Arguments& arguments, const PhasePlan& work, std::optional
   if (const auto obstacle = mode_sweep_obstacle(board)) throw std::runtime_error(*obstacle);
   Plan plan = mode_sweep_plan(board, work, pinned.value_or(*board.clocks_pinned));
   plan.program.counts = counts;
+  if (program) plan.program.precision = arguments.get("--precision", parse<workloads::Precision>);
   return execute(arguments, plan, std::move(program));
 }
 
@@ -77,7 +78,7 @@ int sweep_command(const Arguments& arguments) {
   const double rest_seconds =
       arguments.get("--settle", config::within(config::parse_seconds, 0.1, 3600, "s")).value_or(5);
   refuse_with(arguments, "a command, which runs to its end in place of jetwatt's own load",
-              {"--device", "--gpu", "--precision", "--size", "--data", "--tune", "--duration"});
+              {"--device", "--gpu", "--size", "--data", "--tune", "--duration"});
   ProgramSpec program = program_from(arguments);
   program.role = UserCommand::Role::kRepeated;
   program.account = sudo_caller();

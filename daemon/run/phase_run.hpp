@@ -49,7 +49,7 @@ class PhaseRun {
   virtual void on_product(Instant /*stamp*/) {}
   virtual void on_program(Instant /*at*/, const ProgramEvent& /*event*/) {}
   // Asks the user's program to end, and goes on until it has. False if it is not running.
-  virtual bool stop_program(Instant /*now*/) { return false; }
+  virtual bool stop_program() { return false; }
   // Records what is left of a phase that ends early.
   virtual void break_off(Instant now) = 0;
   virtual bool done() const = 0;

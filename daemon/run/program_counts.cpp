@@ -4,13 +4,6 @@
 
 namespace jetwatt {
 
-void ProgramCounts::rest(Instant now, double rested_ratio) {
-  // The power sensor trails whatever ran before, so only the last third of the rest is read.
-  if (settled_ || rested_ratio < 2.0 / 3) return;
-  settled_ = true;
-  readings_.cut(now);
-}
-
 void ProgramCounts::start(Instant at) {
   const Sample before = readings_.cut(at);
   if (settled_ && is_at_rest(before)) idle_watts_ = before.module_watts.mean;

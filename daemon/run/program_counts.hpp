@@ -12,8 +12,10 @@ class ProgramCounts {
   ProgramCounts(Recording& recording, Instant now, std::optional<double> idle_watts)
       : idle_watts_(idle_watts), readings_(recording, now) {}
 
-  // Call it while the board rests, with the share of that rest which has passed.
-  void rest(Instant now, double rested_ratio);
+  // From the first call until the start, the readings may give the idle power.
+  void read_rest(Instant now) {
+    if (!std::exchange(settled_, true)) readings_.cut(now);
+  }
   void start(Instant at);
   void add(const Tally& counted) { tally_.add(counted); }
   // For what has just been added, if its names are to be measured from their first count to their last.

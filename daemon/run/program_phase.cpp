@@ -20,17 +20,21 @@ void ProgramPhase::enter(Stage stage, Instant at) {
 }
 
 void ProgramPhase::tick(Instant now) {
-  // Ending its processes takes the caller 6 s at most, so a caller that is silent for longer is stuck or gone.
+  // The settings must be put back even if the program cannot be ended, which takes its caller 6 s at most. A run that
+  // only watches waits for as long as its caller is there. Time for which jetwatt was suspended does not count.
   constexpr Seconds kLongestProgramStop{10};
-  if (stop_asked_ && now - *stop_asked_ > kLongestProgramStop) return break_off(now);
+  const Seconds step = std::min(now - std::exchange(last_tick_, now), kSample);
+  if (stop_asked_ && context_.type().judges_board && (stopping_ += step) > kLongestProgramStop) return break_off(now);
   if (context_.begun && stage_ < Stage::kEnding && now - context_.samples.last_cut() >= kSample)
     complete_and_record(cut(now));
 
   const double elapsed_seconds = (now - stage_start_).count();
-  if (stage_ == Stage::kRunning && plan_.seconds > 0 && elapsed_seconds >= plan_.seconds) ask_to_stop(now);
+  if (stage_ == Stage::kRunning && plan_.seconds > 0 && elapsed_seconds >= plan_.seconds) ask_to_stop();
   if (stage_ != Stage::kResting) return;
   const double rest_seconds = *plan_.settle_seconds;
-  if (rest_seconds > 0 && !context_.plan.program.idle_watts) counts_->rest(now, elapsed_seconds / rest_seconds);
+  // The power sensor trails whatever ran before, so only the last third of the rest, after its first second, is read.
+  if (!context_.plan.program.idle_watts && elapsed_seconds >= std::max(1.0, rest_seconds * 2 / 3))
+    counts_->read_rest(now);
   if (elapsed_seconds < rest_seconds) return;
   if (warming_up_) context_.host.inform("warming up: this first run is not measured");
   enter(Stage::kStarting, now);
@@ -99,7 +103,7 @@ void ProgramPhase::on(Instant at, const ProgramEnded& ended) {
   if (stage_ != Stage::kEnding) return;
   complete_and_record(*std::exchange(last_sample_, std::nullopt));
   if (std::exchange(warming_up_, false) && ended.status == 0 && !description_.ended_early) {
-    stop_asked_.reset();
+    stop_asked_ = false;
     heard_ = {};
     enter(Stage::kPreparing, at);
     return context_.host.tell_program(ProgramOrder::kPrepare);
@@ -108,16 +112,14 @@ void ProgramPhase::on(Instant at, const ProgramEnded& ended) {
   enter(Stage::kDone, at);
 }
 
-void ProgramPhase::ask_to_stop(Instant now) {
-  if (stop_asked_) return;
-  stop_asked_ = now;
-  context_.host.tell_program(ProgramOrder::kStop);
+void ProgramPhase::ask_to_stop() {
+  if (!std::exchange(stop_asked_, true)) context_.host.tell_program(ProgramOrder::kStop);
 }
 
-bool ProgramPhase::stop_program(Instant now) {
+bool ProgramPhase::stop_program() {
   if (stage_ < Stage::kStarting || done()) return false;
   if (stage_ != Stage::kEnding || warming_up_) description_.ended_early = true;
-  ask_to_stop(now);
+  ask_to_stop();
   return true;
 }
 

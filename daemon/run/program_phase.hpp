@@ -14,7 +14,7 @@ class ProgramPhase final : public PhaseRun {
 
   void tick(Instant now) override;
   void on_program(Instant at, const ProgramEvent& event) override;
-  bool stop_program(Instant now) override;
+  bool stop_program() override;
   void break_off(Instant now) override;
   bool done() const override { return stage_ == Stage::kDone; }
   bool needs_guard() const override { return stage_ < Stage::kEnding; }
@@ -33,7 +33,7 @@ class ProgramPhase final : public PhaseRun {
   void on(Instant at, const ProgramEnded& ended);
 
   void enter(Stage stage, Instant at);
-  void ask_to_stop(Instant now);
+  void ask_to_stop();
   Sample cut(Instant at);
   void complete_and_record(Sample sample);
   void describe_command(CommandResult& command, bool completed) const;
@@ -44,7 +44,9 @@ class ProgramPhase final : public PhaseRun {
   Instant stage_start_;
   bool warming_up_;
   std::optional<Instant> window_start_;
-  std::optional<Instant> stop_asked_;
+  bool stop_asked_ = false;
+  Seconds stopping_{0};
+  Instant last_tick_;
   std::optional<Sample> last_sample_;  // It waits for the counters' last report.
   std::optional<ProgramEnded> ended_;
   Sample window_;

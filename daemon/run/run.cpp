@@ -191,7 +191,7 @@ void Run::end(Instant now, const Ending& ending) {
 void Run::stop(Instant now) {
   const Note stopped("stopped", "stopped by `jetwatt stop`");
   // The command's own status then tells what became of it, so the run needs no verdict.
-  if (!context_.type().judges_board && phase_ && phase_->stop_program(now)) return context_.add_note(stopped);
+  if (!context_.type().judges_board && phase_ && phase_->stop_program()) return context_.add_note(stopped);
   end_work(now, {Verdict::kAborted, stopped});
 }
 
@@ -201,7 +201,7 @@ void Run::end_work(Instant now, const Ending& ending) {
     context_.host.kill_workers();
     result_.verdict = ending.verdict;
     result_.reasons.push_back(ending.reason);
-    if (phase_ && !phase_->stop_program(now)) {
+    if (phase_ && !phase_->stop_program()) {
       phase_->break_off(now);
       close_phase();
     }
@@ -233,6 +233,7 @@ bool Run::enter_setting(Instant now) {
   const auto state = setting_steps_.prepare(now, planned(), context_.board, result_);
   if (state == SettingSteps::State::kPassedOver) plan_next_phase();
   if (state != SettingSteps::State::kInForce) return false;
+  context_.samples.cut(now);  // The change belongs to no phase.
   context_.clock_caps_hertz.clear();
   observe(Board(context_.board));
   return true;

@@ -54,11 +54,10 @@ class RunClient {
     if (const auto* warning = std::get_if<reply::Warning>(&reply)) return log(Priority::kWarning, warning->body);
     if (const auto* progress = std::get_if<reply::Progress>(&reply)) return show(live_from_json(progress->body));
     if (const auto* result = std::get_if<reply::Result>(&reply)) return on_result(run_from_json(result->body));
-    if (const auto* accepted = std::get_if<reply::Accepted>(&reply)) {
-      if (program_) daemon_->expect_replies(std::nullopt);
+    if (const auto* accepted = std::get_if<reply::Accepted>(&reply))
       return mention_other_state_dir(config_, accepted->state_dir);
-    }
     if (type_.judges_board) throw_if_failed(reply);
+    if (const auto* error = std::get_if<reply::Error>(&reply)) log(Priority::kWarning, error->body);
     on_daemon_lost();
   }
 
@@ -125,7 +124,10 @@ class RunClient {
   }
 
   void obey(ProgramOrder order) {
-    if (program_) program_->obey(order);
+    // A run that was to take over a watched program may come too late. It must not start that program again.
+    if (!program_ || (exited_ && !type_.judges_board)) return;
+    if (daemon_ && order != ProgramOrder::kStop) daemon_->expect_replies(std::nullopt);
+    program_->obey(order);
   }
 
   void on_program(Instant at, const ProgramEvent& event) {
@@ -135,6 +137,7 @@ class RunClient {
       log(Priority::kError, failure->error);
     }
     if (std::holds_alternative<ProgramStarted>(event)) on_started(at);
+    if (daemon_ && std::holds_alternative<ProgramReady>(event)) daemon_->expect_replies(kLongestWaitForRecording);
     if (daemon_) daemon_->send(request::Program{at.time_since_epoch().count(), event});
     if (session_ != nullptr) session_->on_program(at, event);
     if (std::holds_alternative<ProgramExited>(event)) exited_ = true;
@@ -146,7 +149,7 @@ class RunClient {
   }
 
   void on_started(Instant at) {
-    recording_ = !exited_ || type_.judges_board;
+    recording_ = true;
     if (started_) return;
     started_ = at;
     if (type_.work != RunType::kWhateverRuns) return;
@@ -158,7 +161,8 @@ class RunClient {
   void on_result(const RunResult& result) {
     result_ = result;
     session_ = nullptr;
-    const bool program_needs_more = started_ ? !status_ : !result.verdict;
+    const bool has_end = result.command ? result.command->exit_status.has_value() : status_.has_value();
+    const bool program_needs_more = started_ ? !has_end : !result.verdict;
     if (type_.judges_board || !program_needs_more) {
       daemon_.reset();
       return loop_.stop();
@@ -172,7 +176,7 @@ class RunClient {
     daemon_.reset();
     recording_ = false;
     if (status_) return end_unrecorded();
-    if (exited_) return;
+    if (exited_ || result_.verdict == Verdict::kFail) return;  // The program is ending, by itself or by the guard.
     if (started_) {
       PhasePlan& phase = plan_.phases.front();
       plan_.program.resumed = true;
@@ -193,8 +197,10 @@ class RunClient {
       throw std::runtime_error("the profile was not recorded: the daemon went away or does not answer");
     result_.kind = plan_.kind;
     result_.plan = plan_.name;
-    result_.verdict.reset();
-    result_.reasons.clear();
+    if (result_.verdict != Verdict::kFail) {
+      result_.verdict.reset();
+      result_.reasons.clear();
+    }
     result_.notes.emplace_back("end_not_recorded", "the end of the command was not recorded");
     if (!result_.command) result_.command = CommandResult{.line = plan_.program.line};
     result_.command->exit_status = status_;

@@ -1,6 +1,7 @@
 """Runs from the user's own program."""
 import json
 import os
+import signal
 import unittest
 from pathlib import Path
 
@@ -96,6 +97,19 @@ class ExecBesideTheDaemon(Case):
         with self.site.daemon():
             self.assertRefused(["exec", "--", self.site.folder / "missing"], "missing", status=127)
             self.assertEqual(json.loads(self.site.run("exec", "--json", "--", "true").stdout)["id"], 1)
+
+    def test_a_daemon_that_freezes_before_the_start_is_not_waited_for_for_ever(self):
+        asked, go = self.site.folder / "asked", self.site.folder / "go"
+        with self.site.daemon() as daemon:
+            self.site.script_worker(f"touch {asked}; while [ ! -e {go} ]; do sleep 0.1; done")
+            with self.site.start("exec", "--", "true") as run:
+                eventually(asked.exists)
+                daemon.send_signal(signal.SIGSTOP)
+                go.touch()
+                status = run.wait(60)
+                daemon.send_signal(signal.SIGCONT)
+                self.assertEqual(status, 4)
+                self.assertIn("does not answer", run.log())
 
     def test_the_command_outlives_the_daemon_and_can_still_be_stopped(self):
         for end in "terminate", "kill":

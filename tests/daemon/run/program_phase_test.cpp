@@ -80,6 +80,18 @@ TEST(ExecPlan, AStopBeforeTheStartStartsAndStoresNothing) {
   EXPECT_FALSE(host.last_draft);
 }
 
+TEST(ExecPlan, WaitsForACallerThatIsSlowToEndTheCommand) {
+  ScriptedHost host;
+  host.program = {.seconds = 60, .obeys_stop = false};
+  host.script = [&](jetwatt::Run& run) {
+    if (host.seconds > 3) run.stop(host.at());
+  };
+  const RunResult run = host.run(watching_plan());
+  EXPECT_NEAR(run.seconds, 60, 1e-6);
+  EXPECT_EQ(run.command->exit_status, 0);
+  EXPECT_EQ(run.command->completed, false);
+}
+
 TEST(ProfilePlan, EndsWhenItsTimeIsUp) {
   ScriptedHost host;
   host.program.seconds = 1e6;
@@ -150,6 +162,31 @@ TEST(CommandSweepPlan, HasTheGuardsOfALoadAndRestoresOnceTheCommandHasGone) {
     EXPECT_EQ(run.reasons.at(0).code, code);
     EXPECT_THAT(run.phases.at(0).counts, IsEmpty());
     EXPECT_THAT(points_in<CommandPoint>(run.curve), IsEmpty());
+  }
+}
+
+TEST(CommandSweepPlan, ASuspensionIsNotTakenFromTheCommandsTimeToEnd) {
+  ScriptedHost host;
+  host.program.ending_seconds = 3;
+  bool suspended = false;
+  host.script = [&](jetwatt::Run& run) {
+    if (host.seconds < 4 || std::exchange(suspended, true)) return;
+    run.end(host.at(), {Verdict::kAborted, {"suspended", "jetwatt was suspended"}});
+    run.on_board(host.at() + Seconds(12), host.board);
+    EXPECT_EQ(host.steps.back(), "start");
+  };
+  host.run(three_mode_plan(host, false));
+  EXPECT_THAT(host.steps, ElementsAre("mode 0", "start", "stop", "restore"));
+}
+
+TEST(CommandSweepPlan, TakesNoIdlePowerFromARestThatIsTooShortForTheSensor) {
+  for (const double rest_seconds : {0.5, 2.0}) {
+    ScriptedHost host;
+    host.board.activity = sensors::Activity{.cpu_ratio = 0};
+    Plan plan = three_mode_plan(host);
+    for (PhasePlan& phase : plan.phases) phase.settle_seconds = rest_seconds;
+    EXPECT_EQ(host.run(plan).phases.at(0).counts.at("frame").idle_watts.has_value(), rest_seconds > 1);
+    for (const Sample& sample : host.samples) EXPECT_LT(sample.seconds, 1.2) << "no sample spans a change of mode";
   }
 }
 
