@@ -14,7 +14,7 @@ void write_cap(const std::string& root, const std::vector<std::string>& paths, c
   for (const auto& path : paths) {
     // As for the mode's programs: a link out of the root would change another board than the one that is read.
     const std::string file = std::filesystem::canonical(root + path);
-    if (!file.starts_with(root + '/')) throw std::runtime_error(path + " is not under the root " + root);
+    if (!file.starts_with(root + '/')) throw std::runtime_error(fmt::format("{} is not under the root {}", path, root));
     if (!(std::ofstream(file) << fmt::format("{:.0f}\n", value) << std::flush))
       throw std::system_error(errno, std::generic_category(), "cannot write " + path);
   }

@@ -1,11 +1,12 @@
 """Links and FIFOs that a member of the group puts where jetwatt, as root, expects its own files."""
+import json
 import os
 import shutil
 import socket
 import stat
 import unittest
 
-from harness import CPU_SOAK, Case
+from harness import CPU_SOAK, Case, eventually
 
 BRIEF_SOAK = (*CPU_SOAK, "--duration", "0.2s")
 PLANTS = {"link": os.symlink, "hard link": os.link, "FIFO": lambda _, path: os.mkfifo(path)}
@@ -25,6 +26,12 @@ class PlantedFiles(Case):
         status = self.target.stat()
         return self.target.read_text(), status.st_mode, status.st_uid, status.st_gid, status.st_mtime_ns
 
+    def soak_unless_skipped(self):
+        """Any file named after-owed has the daemon run the `after` command first, and no run starts meanwhile."""
+        run = json.loads(self.site.run(*BRIEF_SOAK, "--json").stdout)
+        self.assertIn(run["verdict"], ("pass", "skipped"))
+        return run["verdict"] == "pass" and run
+
     def test_none_is_read_or_written_and_none_stops_a_run(self):
         before = self.target_state()
         for kind, plant in PLANTS.items():
@@ -37,7 +44,7 @@ class PlantedFiles(Case):
                     for name in names:
                         plant(self.target, state / name)
                     with self.site.daemon():
-                        run = self.site.json(*BRIEF_SOAK)
+                        run = eventually(self.soak_unless_skipped)
                         self.site.run("events")
                     self.assertIn("not a plain file", run["history_error"])
                     self.assertEqual(self.target_state(), before)

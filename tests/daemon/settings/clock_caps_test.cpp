@@ -15,12 +15,12 @@ TEST(ClockCapFiles, AreThoseOfJetPack5And6And7) {
                                                  {"gpu-gpc-0", "sys/class/devfreq/bwmgr", "max_freq"}};
   for (const auto& [gpu, emc_folder, emc_file] : releases) {
     const Scratch scratch;
-    const std::string root = std::filesystem::canonical(scratch.path());
+    const std::filesystem::path root = std::filesystem::canonical(scratch.path());
     const auto put = [&](const std::string& folder, const char* file, std::int64_t value) {
-      std::filesystem::create_directories(root + '/' + folder);
-      std::ofstream(root + '/' + folder + '/' + file) << value << '\n';
+      std::filesystem::create_directories(root / folder);
+      std::ofstream(root / folder / file) << value << '\n';
     };
-    const auto read = [&](const std::string& path) { return text::read_text_file(root + '/' + path, 100); };
+    const auto read = [&](const std::string& path) { return text::read_text_file(root / path, 100); };
     const std::string gpu_folder = std::string("sys/class/devfreq/") + gpu;
     const std::string cores = "sys/devices/system/cpu/";
     for (const char* core : {"cpu0", "cpu4"}) put(cores + core + "/cpufreq", "scaling_max_freq", 1728000);

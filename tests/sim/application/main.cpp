@@ -158,7 +158,8 @@ void run_frames(const Options& options) {
     const double seconds = options.camera_per_second
                                ? static_cast<double>(started + dropped) / *options.camera_per_second
                                : elapsed_seconds();
-    return seconds < options.seconds ? seconds : kNever;
+    if (seconds >= options.seconds) return kNever;
+    return seconds;
   };
   for (;;) {
     const double due_seconds = next_frame_seconds();
