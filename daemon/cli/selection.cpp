@@ -29,7 +29,7 @@ Selection select_stretch(const Arguments& arguments) {
         config.state_dir, report::local_timestamp(stretch.since_seconds),
         report::local_timestamp(stretch.until_seconds), config.recorder.enabled ? "" : " with recorder.enabled"));
   }
-  // A stretch that reaches back before the first sample begins with that sample.
+  // A stretch begins with its first sample.
   const double skipped_seconds = std::exchange(run.phases[0].start_seconds, 0);
   run.start_timestamp_seconds = stretch.since_seconds += skipped_seconds;
   run.seconds -= skipped_seconds;

@@ -44,7 +44,8 @@ report::BoardState state_of(Service& service) {
 std::optional<page::PastRequest> past_of(Service& service, double range_seconds) {
   if (service.watch() == nullptr) return std::nullopt;
   page::PastRequest request{service.config(), range_seconds, service.watch()->time()};
-  if (const auto* recorder = service.recorder()) request.uncommitted = recorder->uncommitted();
+  if (const auto* recorder = service.recorder(); recorder != nullptr && recorder->health().up)
+    request.uncommitted = recorder->uncommitted();
   return request;
 }
 

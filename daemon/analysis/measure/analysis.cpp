@@ -13,6 +13,14 @@ std::optional<std::string> only_mode(const LevelsByName& modes) {
 
 }  // namespace
 
+void forget_setting(PhaseResult& phase) {
+  Conditions& conditions = phase.conditions;
+  conditions.power_mode = conditions.mode_mismatch = std::nullopt;
+  conditions.allowed_gpu_hertz = conditions.allowed_cpu_hertz = std::nullopt;
+  conditions.clocks_pinned.reset();
+  if (phase.budget && phase.budget->source >= BudgetSource::kMode) phase.budget.reset();
+}
+
 void Analysis::begin_phase(const RunResult& run) {
   board_ = run.board;
   review_.begin_phase(run.simulated);
@@ -30,13 +38,10 @@ Sample Analysis::add(Sample sample, const PhaseResult& description) {
 
 PhaseResult Analysis::result(PhaseResult description) const {
   const Sample readings = meter_.readings();
-  // The caps in the description are those of its own mode.
-  Conditions& conditions = description.conditions;
-  const auto mode = only_mode(readings.power_modes);
-  if (readings.seconds > 0 && conditions.power_mode.value_or("") != mode.value_or("")) {
-    conditions.power_mode = mode;
-    conditions.allowed_gpu_hertz = conditions.allowed_cpu_hertz = std::nullopt;
-    conditions.mode_mismatch.reset();
+  if (const auto& modes = readings.power_modes;
+      !modes.empty() && description.conditions.power_mode != only_mode(modes)) {
+    forget_setting(description);
+    description.conditions.power_mode = only_mode(modes);
   }
   PhaseResult phase = meter_.result(std::move(description));
   add_doubts(phase, readings, board_);
@@ -45,7 +50,8 @@ PhaseResult Analysis::result(PhaseResult description) const {
 
 void Analysis::name_power_mode(RunResult& run) const {
   if (run.phases.empty()) return;
-  run.board.power_mode = power_modes_.empty() ? run.phases.back().conditions.power_mode : only_mode(power_modes_);
+  const auto named = power_modes_.empty() ? run.phases.back().conditions.power_mode : only_mode(power_modes_);
+  if (std::exchange(run.board.power_mode, named) != named) run.board.clocks_pinned.reset();
   if (power_modes_.size() < 2) return;
   std::vector<std::string> modes;
   for (const auto& [mode, in_force] : power_modes_)

@@ -35,6 +35,9 @@ class Analysis {
   bool hottest_zone_missing_ = false;
 };
 
+// Takes out of a phase's description all that holds only in the power mode and clocks that it names.
+void forget_setting(PhaseResult& phase);
+
 // The time from `from_seconds` to `to_seconds` after a stored run's start.
 struct RunPart {
   using Visit = std::function<void(const Sample&)>;

@@ -103,15 +103,17 @@ void RecorderReader::read_samples(const Stretch& stretch, double most_samples,
   std::size_t tier = 0;
   while (tier + 1 < kTierSeconds.size() && recorded_seconds / kTierSeconds[tier] > most_samples) ++tier;
   RisingCounts counts;
+  double reached_seconds = -HUGE_VAL;
   for (const Segment& segment : segments_) {
     const double from = stretch.since_seconds - segment.boot_timestamp_seconds;
     const double to = stretch.until_seconds - segment.boot_timestamp_seconds;
-    std::optional<double> reached;
     counts.skip_gap();
     const auto pass_on = [&](Sample sample) {
-      counts.correct(sample);
-      reached = sample.end_seconds;
       sample.end_seconds -= from;
+      // No time counts twice, as it would where two daemons of 0.2.0 recorded side by side.
+      if (sample.end_seconds - sample.seconds / 2 < reached_seconds) return;
+      reached_seconds = sample.end_seconds;
+      counts.correct(sample);
       visit(sample, segment);
     };
     if (file_ && segment.id != 0 && from < segment.end_seconds && to > segment.start_seconds) {
@@ -120,7 +122,7 @@ void RecorderReader::read_samples(const Stretch& stretch, double most_samples,
     if (!uncommitted_ || &segment != &segments_.back()) continue;
     for (const Sample& sample : uncommitted_->samples[0]) {
       const double middle = sample.end_seconds - sample.seconds / 2;
-      if (middle > reached.value_or(from) && middle < to) pass_on(sample);
+      if (middle > from && middle < to) pass_on(sample);
     }
   }
 }
@@ -136,12 +138,17 @@ RunResult RecorderReader::as_run(const Stretch& stretch, const RecorderFile::Vis
   std::map<const Segment*, std::vector<RunResult>> settings;
   std::vector<const RunResult*> in_force;  // In order of time.
   double first_seconds = 0;
+  double last_seconds = 0;
   read_samples(stretch, most_samples, [&](Sample& sample, const Segment& segment) {
     auto& known = settings[&segment];
-    if (known.empty()) known = SegmentSettings::read(segment.description);
+    if (known.empty()) {
+      known = SegmentSettings::read(segment.description);
+      if (!sample.reviewed) forget_later_setting(known.front(), segment, stretch);
+    }
     // The daemon may have added a setting since the description was read.
     const RunResult& then = known[std::min(std::exchange(sample.phase, 0), known.size() - 1)];
-    if (in_force.empty()) first_seconds = std::max(sample.end_seconds - sample.seconds, 0.0);
+    if (in_force.empty()) first_seconds = sample.end_seconds - sample.seconds;
+    last_seconds = sample.end_seconds;
     if (in_force.empty() || in_force.back() != &then) in_force.push_back(&then);
     analysis.add(sample, then.phases.at(0));
     if (visit) visit(sample);
@@ -151,7 +158,14 @@ RunResult RecorderReader::as_run(const Stretch& stretch, const RecorderFile::Vis
   run.seconds = stretch.until_seconds - stretch.since_seconds;
   PhaseResult& phase = run.phases.at(0);
   phase = analysis.result(phase);
-  phase.start_seconds = first_seconds;
+  constexpr double kLongestFineSample = 1.5;
+  const bool widened = std::max(-first_seconds, last_seconds - run.seconds) > kLongestFineSample;
+  phase.start_seconds = widened ? first_seconds : std::max(first_seconds, 0.0);
+  if (widened) {
+    run.seconds = std::max(run.seconds, last_seconds);
+    run.notes.emplace_back("stretch_widened",
+                           "only whole minutes are kept of this time, so the stretch is widened to them");
+  }
   phase.thermal.reset();  // A projection needs a steady load.
   analysis.name_power_mode(run);
   add_phase_notes(run);
@@ -173,6 +187,21 @@ RunResult RecorderReader::as_run(const Stretch& stretch, const RecorderFile::Vis
     break;
   }
   return run;
+}
+
+// 0.2.0 kept only a segment's last setting, which does not hold for the time before a change.
+void RecorderReader::forget_later_setting(RunResult& run, const Segment& segment, const Stretch& stretch) {
+  constexpr std::int64_t kMostEvents = 100000;
+  const double from = std::max(stretch.since_seconds - segment.boot_timestamp_seconds, segment.start_seconds + 1);
+  const auto is_change = [&](const Event& event) {
+    return event.start_seconds > from &&
+           (event.kind == EventKind::kModeChange || event.kind == EventKind::kClocksChange);
+  };
+  if (!file_ || std::ranges::none_of(file_->events(segment, from, segment.end_seconds + 1, kMostEvents), is_change))
+    return;
+  forget_setting(run.phases.at(0));
+  run.board.power_mode.reset();
+  run.board.clocks_pinned.reset();
 }
 
 // A run that began before the clock stepped carries the old clock's time.

@@ -39,7 +39,8 @@ class RecorderReader {
   // Samples are merged so that there are about `most_samples` at most, and keep their extremes. Their `end_seconds`
   // count from the stretch's start.
   void for_each_sample(const Stretch& stretch, double most_samples, const RecorderFile::Visit& visit);
-  // The stretch as a run of kind `recording`, with one phase. `visit` sees the samples that it was measured from.
+  // The stretch as a run of kind `recording`, with one phase. `visit` sees the samples that it was measured from. Where
+  // only minutes are kept, the phase may start before the stretch does.
   RunResult as_run(const Stretch& stretch, const RecorderFile::Visit& visit = nullptr,
                    double most_samples = kSamplesOfAView);
   // The events that touch the stretch, oldest first: the newest `most` of them. Those of runs come from `runs`.
@@ -51,6 +52,7 @@ class RecorderReader {
   // Here a sample's `phase` is still the number of its setting in the segment.
   void read_samples(const Stretch& stretch, double most_samples,
                     const std::function<void(Sample&, const Segment&)>& visit);
+  void forget_later_setting(RunResult& run, const Segment& segment, const Stretch& stretch);
   double start_of(const RunResult& run) const;
 
   std::optional<RecorderFile> file_;

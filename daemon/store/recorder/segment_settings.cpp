@@ -21,7 +21,8 @@ bool SegmentSettings::update(const Board& board, const PhaseResult& phase) {
   Key key = keys_.empty() ? Key{} : keys_[current_];
   const bool cool = board.thermal_throttled() != true;
   if (board.mode) key.power_mode = board.mode->name;
-  if (board.mode && cool) key.mode_applied = board.mode_applied();
+  if (board.mode && cool) key.mode_mismatch = phase.conditions.mode_mismatch;
+  if (!key.throttle_celsius) key.throttle_celsius = phase.conditions.throttle_celsius;
   if (board.clocks_pinned && (cool || !key.clocks_pinned)) key.clocks_pinned = board.clocks_pinned;
   if (board.fan && !board.fan->profile.empty()) key.fan_profile = board.fan->profile;
   if (board.power && !board.power->module_rails.empty()) key.has_rails = true;

@@ -22,7 +22,8 @@ class SegmentSettings {
   // What tells one setting from another.
   struct Key {
     std::optional<std::string> power_mode;
-    std::optional<bool> mode_applied;
+    std::optional<std::string> mode_mismatch;
+    std::optional<double> throttle_celsius;
     std::optional<bool> clocks_pinned;
     std::string fan_profile;
     bool has_rails = false;

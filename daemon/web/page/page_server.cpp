@@ -30,7 +30,7 @@ void read_recorder(const PastRequest& request, LivePast& past) {
   run = made_public(recorder.as_run(stretch, [&](const Sample& sample) { timeline.add(sample); }));
   past.charts = report::timeline_charts(run, timeline);
   // Gaps show in the charts, and the page has no figures of the whole range.
-  std::erase_if(run.notes, [](const Note& note) { return note.code == "stretch_incomplete"; });
+  std::erase_if(run.notes, [](const Note& note) { return note.code.starts_with("stretch_"); });
   for (const Note& note : run.notes) past.notes.push_back(note.words());
 
   const auto runs = past.runs ? open_history(request.config).since(stretch.since_seconds, LivePast::kMostEvents)

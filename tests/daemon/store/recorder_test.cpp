@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <random>
 
+#include "daemon/model/run_json.hpp"
 #include "tests/support/recorded_board.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -201,6 +202,7 @@ TEST_F(FlightRecording, AStretchHasTheSettingOfItsOwnTimeAtEveryTier) {
   for (const bool fast : {true, false, true}) {
     life.board.mode.emplace().name = fast ? "25W" : "15W";
     life.board.mode->gpu_cap_hertz = fast ? 918e6 : 612e6;
+    life.board.mode->watts = fast ? 25 : 15;
     life.board.clocks_pinned = fast;
     life.board.fan.emplace().profile = fast ? "cool" : "quiet";
     life.run(130);
@@ -217,8 +219,60 @@ TEST_F(FlightRecording, AStretchHasTheSettingOfItsOwnTimeAtEveryTier) {
     const RunResult all = reader.as_run({kNoon, kNoon + 390}, nullptr, most_samples);
     EXPECT_FALSE(all.board.power_mode || all.board.clocks_pinned.has_value() || all.board.fan_profile);
     EXPECT_FALSE(all.phases.at(0).conditions.power_mode || all.phases.at(0).conditions.allowed_gpu_hertz);
+    EXPECT_FALSE(all.phases.at(0).budget);
     EXPECT_THAT(words_of(all.notes), ElementsAre(HasSubstr("15W for 130 s, 25W for 260 s")));
   }
+}
+
+TEST_F(FlightRecording, AStretchQuotesTheCapOfItsOwnTime) {
+  RecordedBoard life(settings, {"a", 20, kNoon});
+  for (const char* cap : {"capped at 816 MHz", "capped at 408 MHz"}) {
+    life.board.mode = sensors::PowerMode{.name = "25W", .checked = true, .mismatches = {{cap, "apply it"}}};
+    life.run(30);
+  }
+  RecorderReader reader(settings.state_dir, life.time, life.recorder.uncommitted());
+  EXPECT_EQ(reader.as_run({kNoon + 40, kNoon + 60}).phases.at(0).conditions.mode_mismatch,
+            "capped at 408 MHz: apply it");
+}
+
+TEST_F(FlightRecording, AStretchOfWhichOnlyMinutesAreLeftIsWidenedToThem) {
+  RecordedBoard life(settings, {"a", 20, kNoon});
+  life.run(300);
+  Database(settings.state_dir + "/recorder.db").execute("DELETE FROM tier0");
+  const RunResult run = RecorderReader(settings.state_dir, life.time).as_run({kNoon + 100, kNoon + 130});
+  const PhaseResult& phase = run.phases.at(0);
+  EXPECT_NEAR(phase.seconds, 120, 1e-3);
+  EXPECT_NEAR(phase.start_seconds, -40, 1e-3);
+  EXPECT_NEAR(run.seconds, 80, 1e-3);
+  EXPECT_EQ(run.notes.at(0).code, "stretch_widened");
+}
+
+// As 0.2.0 wrote them: samples without findings, only the last mode, and no lock against a second daemon.
+TEST_F(FlightRecording, ReleasedSegmentsCountNoTimeTwiceAndNameNoLaterMode) {
+  RunResult last{.kind = RunKind::kRecording, .board = {.power_mode = "15W"}, .phases = {PhaseResult{}}};
+  last.phases[0].conditions.power_mode = "15W";
+  for (const int start : {20, 30}) {
+    RecorderBatch batch{.segment = {.boot_id = "a",
+                                    .boot_timestamp_seconds = kNoon,
+                                    .first_boot_timestamp_seconds = kNoon,
+                                    .start_seconds = 1.0 * start,
+                                    .end_seconds = 80,
+                                    .description = run_json(last)},
+                        .events = {{.kind = EventKind::kModeChange, .start_seconds = 50, .end_seconds = 50}}};
+    for (int end = start + 1; end <= 80; ++end) {
+      batch.samples[0].push_back({.end_seconds = 1.0 * end,
+                                  .seconds = 1,
+                                  .measured = true,
+                                  .aligned = true,
+                                  .module_watts = Level::steady(10, 1)});
+    }
+    RecorderFile(settings.state_dir).commit(batch);
+  }
+  RecorderReader reader(settings.state_dir, {"a", 100, kNoon + 100});
+  const RunResult before = reader.as_run({kNoon + 25, kNoon + 45});
+  EXPECT_NEAR(before.phases.at(0).module_energy_joules.value(), 200, 1e-3);
+  EXPECT_EQ(before.board.power_mode, std::nullopt);
+  EXPECT_EQ(reader.as_run({kNoon + 55, kNoon + 75}).board.power_mode, "15W");
 }
 
 TEST_F(FlightRecording, WhatASimulatedBoardDidKeepsItsMark) {
