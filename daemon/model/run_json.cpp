@@ -141,7 +141,6 @@ inline void to_json(Json& json, const WorkloadResult& workload) {
                     workload.program() != nullptr ? *workload.program() : ProgramDetails{}, workload.device.label()};
   if (const auto* load = workload.load()) std::tie(flat.kind, flat.operands) = std::pair(load->kind, workload.data);
   if (gemm != nullptr) std::tie(flat.m, flat.n, flat.k) = std::tie(gemm->shape.m, gemm->shape.n, gemm->shape.k);
-  if (gemm == nullptr && workload.hardware) flat.layout = "";
   json = flat;
 }
 

@@ -31,7 +31,6 @@ class Run {
   void checkpoint();
 
   LiveRun live() const;
-  bool loading() const { return phase_ && !context_.workers.empty(); }
 
  private:
   void observe(const Board& board);

@@ -45,6 +45,7 @@ class ScriptedHost : public RunHost, private SettingControl {
     return *std::exchange(result_, std::nullopt);
   }
 
+  bool loading() const { return !workers_.empty(); }
   Instant at() const { return Instant(Seconds(1000 + seconds)); }
 
   Board board = steady_board();

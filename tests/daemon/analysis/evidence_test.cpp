@@ -168,7 +168,7 @@ TEST(SensorReview, ALargeGpuNeedNotWarmByADegreeForASmallStepOfItsPower) {
 }
 
 TEST_F(Evidence, FrozenZonesGiveNoPlateauAndNoSafeAmbient) {
-  host.script = [&](jetwatt::Run& running) { draw(running.loading() ? 24 : 5); };
+  host.script = [&](jetwatt::Run&) { draw(host.loading() ? 24 : 5); };
   EXPECT_EQ(run("ambient: 25C\nphases: [{type: idle, duration: 5s}, {until: settled, duration: 10m}]"),
             Verdict::kInconclusive);
   EXPECT_THAT(words_of(result.reasons),

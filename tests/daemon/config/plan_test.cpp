@@ -102,10 +102,10 @@ TEST(PlanChecks, SagComparesTheFirstMinuteWithTheLast) {
 
 TEST(PlanPhases, EndAtAPlateauOrOnceCool) {
   ScriptedHost host;
-  host.script = [&](jetwatt::Run& run) {
-    host.board.power->module_watts = run.loading() ? 20 : 6;
+  host.script = [&](jetwatt::Run&) {
+    host.board.power->module_watts = host.loading() ? 20 : 6;
     double& celsius = host.board.zones[0].celsius;
-    celsius += ((run.loading() ? 85 : 60) - celsius) * ScriptedHost::kStepSeconds / 120;
+    celsius += ((host.loading() ? 85 : 60) - celsius) * ScriptedHost::kStepSeconds / 120;
   };
   const auto run =
       host.run(plan_of("ambient: 25C\nphases: [{until: settled, duration: 1h}, {type: cool, duration: 1h}]"));
