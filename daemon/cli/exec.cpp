@@ -4,7 +4,7 @@
 
 #include "daemon/cli/running.hpp"
 #include "daemon/session/log_import.hpp"
-#include "sensors/tegrastats/timing.hpp"
+#include "sensors/tegrastats/log.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt::cli {

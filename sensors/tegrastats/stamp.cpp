@@ -1,11 +1,10 @@
-#include "sensors/tegrastats/stamp.hpp"
-
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <cmath>
 #include <tuple>
 
+#include "sensors/tegrastats/line.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt::sensors {

@@ -1,7 +1,7 @@
-#include "sensors/tegrastats/timing.hpp"
-
 #include <algorithm>
 #include <cmath>
+
+#include "sensors/tegrastats/log.hpp"
 
 namespace jetwatt::sensors {
 namespace {

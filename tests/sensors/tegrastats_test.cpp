@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "sensors/tegrastats/log.hpp"
-#include "sensors/tegrastats/timing.hpp"
 
 namespace jetwatt::sensors {
 namespace {

@@ -1,8 +1,8 @@
-#include "daemon/analysis/measure/event_cost_meter.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
+
+#include "daemon/analysis/measure/supply.hpp"
 
 namespace jetwatt {
 

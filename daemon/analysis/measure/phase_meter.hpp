@@ -1,8 +1,8 @@
 #pragma once
 
 #include "daemon/analysis/diagnose/limiter.hpp"
-#include "daemon/analysis/measure/event_cost_meter.hpp"
 #include "daemon/analysis/measure/steadiness.hpp"
+#include "daemon/analysis/measure/supply.hpp"
 #include "daemon/analysis/measure/thermal.hpp"
 #include "daemon/model/result.hpp"
 #include "daemon/model/sample.hpp"

@@ -3,9 +3,9 @@
 #include "daemon/analysis/measure/sample_review.hpp"
 #include "daemon/config/config.hpp"
 #include "daemon/store/recorder/episodes.hpp"
+#include "daemon/store/recorder/recorder_file.hpp"
 #include "daemon/store/recorder/recorder_reader.hpp"
 #include "daemon/store/recorder/recorder_writer.hpp"
-#include "daemon/store/recorder/segment_settings.hpp"
 
 namespace jetwatt {
 

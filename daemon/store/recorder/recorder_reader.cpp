@@ -10,7 +10,7 @@
 #include "daemon/analysis/run_types.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/model/time.hpp"
-#include "daemon/store/recorder/segment_settings.hpp"
+#include "daemon/store/recorder/recorder_file.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {

@@ -1,9 +1,8 @@
-#include "daemon/store/recorder/segment_settings.hpp"
-
 #include <algorithm>
 
 #include "daemon/analysis/measure/board_summary.hpp"
 #include "daemon/model/run_json.hpp"
+#include "daemon/store/recorder/recorder_file.hpp"
 #include "text/json_fields.hpp"
 
 namespace jetwatt {
