@@ -7,6 +7,7 @@
 #include "daemon/cli/command.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/config/quantity.hpp"
+#include "daemon/model/run_json.hpp"
 #include "daemon/report/board_view.hpp"
 #include "daemon/report/words.hpp"
 #include "daemon/sampling/board_sampler.hpp"
