@@ -159,6 +159,7 @@ class RunClient {
   }
 
   void on_result(const RunResult& result) {
+    if (status_ && !recording_) return;  // The command has ended unrecorded, and this run came too late.
     result_ = result;
     session_ = nullptr;
     const bool has_end = result.command ? result.command->exit_status.has_value() : status_.has_value();
