@@ -5,3 +5,7 @@ target_link_libraries(long-soak PRIVATE jetwatt_sim_virtual jetwatt_store jetwat
 add_executable(long-recording long_recording.cpp)
 set_target_properties(long-recording PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
 target_link_libraries(long-recording PRIVATE jetwatt_store)
+
+add_executable(clock-search clock_search.cpp)
+set_target_properties(clock-search PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+target_link_libraries(clock-search PRIVATE jetwatt_analysis)

@@ -1,0 +1,177 @@
+#include "daemon/analysis/search/board_model.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <span>
+
+namespace jetwatt::clock_search {
+namespace {
+
+using Eigen::ArrayXd;
+using Eigen::ArrayXXd;
+using Eigen::Index;
+
+// A term is a product of powers of the clocks and the rate, each as a share of its highest.
+struct Term {
+  double usual_coefficient;
+  double cpu = 0;
+  double gpu = 0;
+  double emc = 0;
+  double rate = 0;
+};
+
+// An item waits for each of the three clocks, and for something that none of them speeds up.
+constexpr Term kTimeTerms[] = {{0.3, -1, 0, 0}, {0.5, 0, -1, 0}, {0.25, 0, 0, -1}, {0.15}};
+
+// The board draws some power at rest, more with each clock, and much more at the steps that raise the voltage. Each
+// item then costs energy, which rises with the voltage too.
+constexpr Term kPowerTerms[] = {
+    {0.2},           {0.02, 1, 0, 0},    {0.03, 3, 0, 0},    {0.02, 0, 1, 0},    {0.03, 0, 4, 0},    {0.04, 0, 0, 1},
+    {0.04, 0, 0, 4}, {0.15, 0, 0, 0, 1}, {0.03, 2, 0, 0, 1}, {0.06, 0, 2, 0, 1}, {0.06, 0, 4, 0, 1}, {0.02, 0, 0, 2, 1},
+};
+
+// How far the true rate of a setting that seems to keep the pace may be from it.
+constexpr double kPaceDeviationRatio = 0.002;
+constexpr double kAssumedReserveRatio = 0.5;
+// The dependence on a clock is the slope over this change of it.
+constexpr double kSlopeStepRatio = 0.01;
+
+Formula formula_of(std::span<const Term> terms, bool overlaps) {
+  Formula formula{.overlaps = overlaps};
+  for (const Term& term : terms) formula.usual_log_coefficients.push_back(std::log(term.usual_coefficient));
+  return formula;
+}
+
+Inputs inputs_of(std::span<const Term> terms, const ArrayXXd& clocks, const ArrayXd& log_rates) {
+  const ArrayXXd logs = clocks.log();
+  ArrayXXd log_terms(clocks.rows(), std::ssize(terms));
+  for (Index i = 0; i < log_terms.cols(); ++i) {
+    const Term& term = terms[i];
+    log_terms.col(i) = term.cpu * logs.col(0) + term.gpu * logs.col(1) + term.emc * logs.col(2) + term.rate * log_rates;
+  }
+  return {clocks, log_terms.exp(), log_terms};
+}
+
+// Everything but the inputs.
+Readings readings_of(const std::vector<Setting>& settings, double SettingFigures::*mean, double Setting::*doubt) {
+  const auto count = std::ssize(settings);
+  Readings readings{.log_means = ArrayXd(count), .trials = ArrayXd(count), .doubt = ArrayXd(count)};
+  for (Index i = 0; i < count; ++i) {
+    readings.log_means[i] = std::log(settings[i].*mean);
+    readings.trials[i] = settings[i].trials;
+    readings.doubt[i] = settings[i].*doubt;
+  }
+  return readings;
+}
+
+}  // namespace
+
+BoardModel::BoardModel(const ClockSteps& steps, const Measured& measured)
+    : measured_(measured),
+      top_(caps_near(steps, 1)),
+      least_log_seconds_(measured.pace ? -std::log(measured.pace->per_second) : std::numeric_limits<double>::lowest()),
+      time_(formula_of(kTimeTerms, true), time_readings()),
+      top_log_seconds_(std::max(time_.at(time_inputs({top_})).log_means[0], least_log_seconds_)),
+      power_(formula_of(kPowerTerms, false), power_readings()) {}
+
+ArrayXXd BoardModel::shares_of(const std::vector<ClockCaps>& settings) const {
+  ArrayXXd shares = ArrayXXd::Ones(std::ssize(settings), std::ssize(kClockTypes));
+  for (Index column = 0; column < shares.cols(); ++column) {
+    const auto cap = kClockTypes[column].cap;
+    const double top_hertz = (top_.*cap).value_or(0);
+    for (Index row = 0; row < shares.rows(); ++row) {
+      const double hertz = (settings[row].*cap).value_or(0);
+      if (hertz > 0 && top_hertz > 0) shares(row, column) = hertz / top_hertz;
+    }
+  }
+  return shares;
+}
+
+Inputs BoardModel::time_inputs(const std::vector<ClockCaps>& settings) const {
+  return inputs_of(kTimeTerms, shares_of(settings), ArrayXd::Zero(std::ssize(settings)));
+}
+
+Inputs BoardModel::power_inputs(const std::vector<ClockCaps>& settings, const ArrayXd& log_seconds) const {
+  return inputs_of(kPowerTerms, shares_of(settings), top_log_seconds_ - log_seconds.max(least_log_seconds_));
+}
+
+// A setting at the pace only shows that its items take no longer than the pace allows.
+Readings BoardModel::time_readings() const {
+  std::vector<Setting> free_running;
+  std::vector<Setting> paced;
+  Scatter scatter = measured_.rate_scatter;
+  for (const Setting& setting : measured_.settings) {
+    if (setting.ordinary()) (setting.at_pace ? paced : free_running).push_back(setting);
+    if (!setting.at_pace) continue;
+    scatter.squares += setting.trials * std::pow(std::log(setting.per_second) + least_log_seconds_, 2);
+    if (paced.size() > 1) ++scatter.degrees;
+  }
+  // Until a setting has lost the pace, the one with the lowest clocks is assumed to have a modest reserve.
+  if (free_running.empty()) {
+    const ArrayXd products = shares_of({paced.begin(), paced.end()}).rowwise().prod();
+    Index lowest = 0;
+    products.minCoeff(&lowest);
+    free_running.push_back(paced[lowest]);
+    free_running.back().per_second *= 1 + kAssumedReserveRatio;
+    free_running.back().rate_doubt = kAssumedReserveRatio * kAssumedReserveRatio / 4;
+  }
+  Readings readings = readings_of(free_running, &Setting::per_second, &Setting::rate_doubt);
+  readings.log_means *= -1;
+  readings.inputs = time_inputs({free_running.begin(), free_running.end()});
+  readings.scatter = scatter;
+  readings.bounded = time_inputs({paced.begin(), paced.end()});
+  readings.log_bound = least_log_seconds_;
+  return readings;
+}
+
+Readings BoardModel::power_readings() const {
+  std::vector<Setting> settings = measured_.settings;
+  std::erase_if(settings, [](const Setting& setting) { return !setting.ordinary(); });
+  const std::vector<ClockCaps> caps(settings.begin(), settings.end());
+  Readings readings = readings_of(settings, &Setting::watts, &Setting::watts_doubt);
+  readings.inputs = power_inputs(caps, time_.at(time_inputs(caps)).log_means);
+  readings.scatter = measured_.watts_scatter;
+  return readings;
+}
+
+std::vector<Prediction> BoardModel::predict(const std::vector<ClockCaps>& settings) const {
+  const Estimates seconds = time_.at(time_inputs(settings));
+  const Estimates watts = power_.at(power_inputs(settings, seconds.log_means));
+  std::vector<Prediction> predictions;
+  predictions.reserve(settings.size());
+  for (Index i = 0; i < std::ssize(settings); ++i) {
+    Prediction prediction{
+        settings[i], {watts.log_means[i], watts.deviations[i]}, {-seconds.log_means[i], seconds.deviations[i]}};
+    for (const Setting& setting : measured_.settings) {
+      if (setting.pinned || settings[i] != setting) continue;
+      prediction.setting = &setting;
+      if (!setting.at_pace) continue;
+      const double own_weight = setting.trials / std::pow(rate_noise_ratio(), 2);
+      const double pace_weight = 1 / (kPaceDeviationRatio * kPaceDeviationRatio);
+      const double weight = own_weight + pace_weight;
+      prediction.rate = {(own_weight * std::log(setting.per_second) - pace_weight * least_log_seconds_) / weight,
+                         1 / std::sqrt(weight)};
+    }
+    predictions.push_back(prediction);
+  }
+  return predictions;
+}
+
+ClockShares BoardModel::dependence_at(const ClockCaps& caps) const {
+  bool at_pace = false;
+  for (const Setting& setting : measured_.settings) at_pace |= setting.at_pace && caps == setting;
+  ClockShares shares;
+  for (const ClockType& clock : kClockTypes) {
+    const auto differs = [&](const Setting& other) { return other.ordinary() && other.*clock.cap != caps.*clock.cap; };
+    if (std::ranges::none_of(measured_.settings, differs)) continue;
+    ClockCaps raised = caps;
+    raised.*clock.cap = (caps.*clock.cap).value_or(0) * std::exp(kSlopeStepRatio);
+    const ArrayXd log_seconds = time_.log_shape_at(time_inputs({caps, raised}));
+    const bool held = at_pace && measured_.pace && measured_.pace->certain;
+    shares.*clock.share = held ? 0 : (log_seconds[0] - log_seconds[1]) / kSlopeStepRatio;
+  }
+  return shares;
+}
+
+}  // namespace jetwatt::clock_search

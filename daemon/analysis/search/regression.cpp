@@ -1,0 +1,263 @@
+#include "daemon/analysis/search/regression.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <random>
+
+namespace jetwatt::clock_search {
+namespace {
+
+using Eigen::ArrayXd;
+using Eigen::ArrayXXd;
+using Eigen::Index;
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+// What is assumed before any reading. A spread is the standard deviation of a logarithm.
+constexpr double kCoefficientSpread = 1.2;
+constexpr double kUsualExponent = 3;
+constexpr double kExponentSpread = 0.6;
+constexpr double kMostExponent = 12;
+constexpr double kFreeFactorVariance = 4;
+constexpr double kUsualNoiseRatio = 0.015;
+constexpr double kUsualSmoothRatio = 0.03;
+constexpr double kUsualRoughRatio = 0.008;
+constexpr double kErrorSpread = 0.8;
+// The sizes of error that are weighed against each other.
+constexpr double kNoiseRatios[] = {0.001, 0.002, 0.003, 0.005, 0.007, 0.01, 0.014, 0.02, 0.028, 0.04, 0.06, 0.1};
+constexpr double kSmoothRatios[] = {0.012, 0.03, 0.08};
+constexpr double kRoughRatios[] = {0.004, 0.01, 0.03};
+// The formula's errors at two steps are half alike when the square roots of their shares differ by this much.
+constexpr double kLikenessReach = 0.25;
+
+constexpr double kOutlierDeviations = 4;
+constexpr double kBoundToleranceRatio = 0.02;
+constexpr int kPairsOfFits = 8;
+constexpr int kMostFitSteps = 15;
+constexpr double kLeastCostGain = 0.02;
+
+// How alike the formula's errors are at each pair of settings, from 0 to 1. Half of an error goes with single clocks.
+MatrixXd likeness_of(const ArrayXXd& rows, const ArrayXXd& columns) {
+  const ArrayXXd from = rows.sqrt() / kLikenessReach;
+  const ArrayXXd to = columns.sqrt() / kLikenessReach;
+  MatrixXd likeness(from.rows(), to.rows());
+  for (Index column = 0; column < to.rows(); ++column) {
+    const ArrayXXd each = (1 + (from.rowwise() - to.row(column)).square()).inverse();
+    likeness.col(column) =
+        (each.col(0) * each.col(1) * each.col(2) + (each.col(0) + each.col(1) + each.col(2)) / 3) / 2;
+  }
+  return likeness;
+}
+
+// The standard library's own normal distribution differs between its versions.
+VectorXd normal_draws(Index count, std::mt19937& random) {
+  const auto uniform = [&] { return (static_cast<double>(random()) + 1) / (std::mt19937::max() + 2.0); };
+  VectorXd draws(count);
+  for (Index i = 0; i < count; ++i) {
+    const double radius = std::sqrt(-2 * std::log(uniform()));
+    draws[i] = radius * std::cos(2 * std::numbers::pi * uniform());
+  }
+  return draws;
+}
+
+double exponent_of(const VectorXd& parameters) {
+  return std::clamp(std::exp(parameters[parameters.size() - 1]), 1.0, kMostExponent);
+}
+
+double cost_of_size(double ratio, double usual_ratio) {
+  return std::pow(std::log(ratio / usual_ratio) / kErrorSpread, 2);
+}
+
+}  // namespace
+
+Regression::Regression(Formula formula, Readings readings)
+    : formula_(std::move(formula)),
+      readings_(std::move(readings)),
+      likeness_(likeness_of(readings_.inputs.clocks, readings_.inputs.clocks)),
+      level_(readings_.log_means.mean()),
+      noise_ratio_(kUsualNoiseRatio),
+      smooth_ratio_(kUsualSmoothRatio),
+      rough_ratio_(kUsualRoughRatio) {
+  const auto terms = std::ssize(formula_.usual_log_coefficients);
+  const Index count = readings_.log_means.size();
+  readings_.log_means.array() -= level_;
+  readings_.log_bound -= level_;
+  usual_.resize(terms + 1);
+  usual_ << VectorXd::Map(formula_.usual_log_coefficients.data(), terms), std::log(kUsualExponent);
+  spreads_ = VectorXd::Constant(terms + 1, kCoefficientSpread);
+  spreads_[terms] = kExponentSpread;
+
+  factor_.compute(covariance(noise_ratio_, smooth_ratio_, rough_ratio_));
+  VectorXd best = fit(usual_, usual_, VectorXd::Zero(count));
+  weigh_errors(best);
+  factor_.compute(covariance(noise_ratio_, smooth_ratio_, rough_ratio_));
+  best = fit(best, usual_, VectorXd::Zero(count));
+
+  std::mt19937 random(1);
+  MatrixXd shifts(terms + 1, kPairsOfFits);
+  for (int pair = 0; pair < kPairsOfFits; ++pair) shifts.col(pair) = normal_draws(terms + 1, random);
+  shifts = (spreads_.array() * std::sqrt(kPairsOfFits)).matrix().asDiagonal() * shifts.rowwise().normalized().eval();
+  for (int pair = 0; pair < kPairsOfFits; ++pair) {
+    const VectorXd errors = normal_draws(count, random);
+    fits_.push_back(fit(best, usual_ + shifts.col(pair), errors));
+    fits_.push_back(fit(best, usual_ - shifts.col(pair), -errors));
+  }
+}
+
+ArrayXd Regression::values(const VectorXd& parameters, const Inputs& inputs) const {
+  const double exponent = formula_.overlaps ? exponent_of(parameters) : 1;
+  ArrayXd sum = ArrayXd::Zero(inputs.terms.rows());
+  for (Index term = 0; term < inputs.terms.cols(); ++term) {
+    if (formula_.overlaps) {
+      sum += (exponent * (inputs.log_terms.col(term) + parameters[term])).exp();
+    } else {
+      sum += inputs.terms.col(term) * std::exp(parameters[term]);
+    }
+  }
+  return sum.log() / exponent;
+}
+
+Regression::Linearised Regression::linearised(const VectorXd& parameters, const Inputs& inputs) const {
+  const Index terms = inputs.terms.cols();
+  const double exponent = formula_.overlaps ? exponent_of(parameters) : 1;
+  const ArrayXd total = values(parameters, inputs);
+  Linearised result{total, MatrixXd::Zero(total.size(), terms + 1)};
+  for (Index term = 0; term < terms; ++term) {
+    const ArrayXd log_share = inputs.log_terms.col(term) + parameters[term] - total;
+    result.slopes.col(term) = (exponent * log_share).exp();
+    if (exponent > 1 && exponent < kMostExponent) {
+      result.slopes.col(terms).array() += result.slopes.col(term).array() * log_share;
+    }
+  }
+  return result;
+}
+
+MatrixXd Regression::covariance(double noise_ratio, double smooth_ratio, double rough_ratio) const {
+  MatrixXd result = likeness_.array() * smooth_ratio * smooth_ratio + kFreeFactorVariance;
+  result.diagonal().array() +=
+      noise_ratio * noise_ratio / readings_.trials.array() + readings_.doubt.array() + rough_ratio * rough_ratio;
+  return result;
+}
+
+// Damped Gauss-Newton steps towards the parameters that best agree with both the readings and the `assumed` ones.
+// `errors` are added to the readings, in standard deviations.
+VectorXd Regression::fit(VectorXd parameters, const VectorXd& assumed, const VectorXd& errors) const {
+  const Index count = errors.size();
+  const Index bounds = readings_.bounded.clocks.rows();
+  const Index size = parameters.size();
+  const VectorXd level_weights = factor_.solve(VectorXd::Constant(count, kFreeFactorVariance));
+  const auto misses_at = [&](const VectorXd& at) {
+    const Linearised read = linearised(at, readings_.inputs);
+    Linearised misses{VectorXd::Zero(count + size + bounds), MatrixXd::Zero(count + size + bounds, size)};
+    misses.values.head(count) = factor_.matrixL().solve(read.values - readings_.log_means) + errors;
+    misses.slopes.topRows(count) = factor_.matrixL().solve(read.slopes);
+    misses.values.segment(count, size) = (at - assumed).cwiseQuotient(spreads_);
+    misses.slopes.middleRows(count, size).diagonal() = spreads_.cwiseInverse();
+    if (bounds == 0) return misses;
+    const Linearised bounded = linearised(at, readings_.bounded);
+    const double free_factor = level_weights.dot(readings_.log_means - read.values);
+    for (Index i = 0; i < bounds; ++i) {
+      const double excess = bounded.values[i] + free_factor - readings_.log_bound;
+      if (excess <= 0) continue;
+      misses.values[count + size + i] = excess / kBoundToleranceRatio;
+      misses.slopes.row(count + size + i) =
+          (bounded.slopes.row(i) - level_weights.transpose() * read.slopes) / kBoundToleranceRatio;
+    }
+    return misses;
+  };
+
+  Linearised misses = misses_at(parameters);
+  double damping = 0.3;
+  for (int step = 0; step < kMostFitSteps; ++step) {
+    MatrixXd curvature = misses.slopes.transpose() * misses.slopes;
+    curvature.diagonal().array() += damping;
+    const VectorXd moved = parameters - curvature.llt().solve(misses.slopes.transpose() * misses.values);
+    Linearised after = misses_at(moved);
+    const double gain = misses.values.squaredNorm() - after.values.squaredNorm();
+    if (gain >= 0) {
+      parameters = moved;
+      misses = std::move(after);
+      damping /= 3;
+      if (gain < kLeastCostGain) break;
+    } else {
+      damping = damping * 5 + 1;
+    }
+  }
+  return parameters;
+}
+
+// Finds the sizes of the three errors, each as a mean weighted by how well it explains the readings. The one reading
+// that the others contradict most is doubted first, if they do so by far.
+void Regression::weigh_errors(const VectorXd& parameters) {
+  const Linearised read = linearised(parameters, readings_.inputs);
+  const VectorXd misses = readings_.log_means - read.values + read.slopes * (parameters - usual_);
+  const MatrixXd scaled = read.slopes * spreads_.asDiagonal();
+  const MatrixXd of_formula = scaled * scaled.transpose();
+
+  const MatrixXd precision = (covariance(noise_ratio_, smooth_ratio_, rough_ratio_) + of_formula)
+                                 .llt()
+                                 .solve(MatrixXd::Identity(misses.size(), misses.size()));
+  const ArrayXd surprises = (precision * misses).array().square() / precision.diagonal().array();
+  Index worst = 0;
+  if (surprises.maxCoeff(&worst) > kOutlierDeviations * kOutlierDeviations && readings_.trials[worst] == 1) {
+    readings_.doubt[worst] += surprises[worst] / precision(worst, worst);
+  }
+
+  std::vector<double> costs;
+  std::vector<Eigen::Array3d> sizes;
+  for (const double noise : kNoiseRatios) {
+    const Scatter& scatter = readings_.scatter;
+    const double of_noise = cost_of_size(noise, kUsualNoiseRatio) + scatter.squares / (noise * noise) +
+                            2 * scatter.degrees * std::log(noise);
+    for (const double smooth : kSmoothRatios) {
+      for (const double rough : kRoughRatios) {
+        const Eigen::LLT<MatrixXd> factor(covariance(noise, smooth, rough) + of_formula);
+        costs.push_back(of_noise + cost_of_size(smooth, kUsualSmoothRatio) + cost_of_size(rough, kUsualRoughRatio) +
+                        factor.matrixL().solve(misses).squaredNorm() +
+                        2 * factor.matrixLLT().diagonal().array().log().sum());
+        sizes.emplace_back(noise, smooth, rough);
+      }
+    }
+  }
+  const double least = std::ranges::min(costs);
+  Eigen::Array3d variances = Eigen::Array3d::Zero();
+  double total = 0;
+  for (std::size_t i = 0; i < costs.size(); ++i) {
+    const double weight = std::exp((least - costs[i]) / 2);
+    variances += weight * sizes[i].square();
+    total += weight;
+  }
+  noise_ratio_ = std::sqrt(variances[0] / total);
+  smooth_ratio_ = std::sqrt(variances[1] / total);
+  rough_ratio_ = std::sqrt(variances[2] / total);
+}
+
+Estimates Regression::at(const Inputs& inputs) const {
+  const ArrayXXd likeness = likeness_of(inputs.clocks, readings_.inputs.clocks);
+  const double smooth = smooth_ratio_ * smooth_ratio_;
+  const double rough = rough_ratio_ * rough_ratio_;
+  // A setting that was measured is wholly like itself, and shares its own error too.
+  const MatrixXd shared = likeness * smooth + (likeness == 1).cast<double>() * rough + kFreeFactorVariance;
+  const MatrixXd weights = factor_.matrixL().solve(shared.transpose());
+
+  MatrixXd each(shared.rows(), std::ssize(fits_));
+  MatrixXd misses(shared.cols(), each.cols());
+  for (Index i = 0; i < each.cols(); ++i) {
+    each.col(i) = values(fits_[i], inputs);
+    misses.col(i) = readings_.log_means.array() - values(fits_[i], readings_.inputs);
+  }
+  each += shared * factor_.solve(misses);
+  const VectorXd means = each.rowwise().mean();
+  const ArrayXd between_fits = (each.colwise() - means).array().square().rowwise().mean();
+  const ArrayXd unexplained = kFreeFactorVariance + smooth + rough - weights.colwise().squaredNorm().array();
+  return {means.array() + level_, (between_fits + unexplained).sqrt()};
+}
+
+ArrayXd Regression::log_shape_at(const Inputs& inputs) const {
+  ArrayXd sum = ArrayXd::Zero(inputs.clocks.rows());
+  for (const VectorXd& parameters : fits_) sum += values(parameters, inputs);
+  return sum / static_cast<double>(fits_.size());
+}
+
+}  // namespace jetwatt::clock_search

@@ -1,0 +1,79 @@
+#pragma once
+
+// Fits a figure that is a sum of terms in the clocks, such as time or power, and says how sure it is of each estimate.
+// Everything is a natural logarithm, so that a difference of 0.01 is 1 %.
+
+#include <Eigen/Cholesky>
+#include <Eigen/Core>
+#include <vector>
+
+#include "daemon/analysis/search/measured.hpp"
+
+namespace jetwatt::clock_search {
+
+// The figure is (sum of (coefficient x term)^p)^(1/p), times a free factor.
+struct Formula {
+  std::vector<double> usual_log_coefficients;
+  bool overlaps = false;  // The parts may run at the same time, so p is fitted. Otherwise it is 1.
+};
+
+// A row for each setting.
+struct Inputs {
+  Eigen::ArrayXXd clocks;  // As shares of their highest steps.
+  Eigen::ArrayXXd terms;
+  Eigen::ArrayXXd log_terms;
+};
+
+struct Readings {
+  Inputs inputs;
+  Eigen::VectorXd log_means;
+  Eigen::VectorXd trials;
+  Eigen::VectorXd doubt;  // The variance of each mean beyond the usual noise.
+  Scatter scatter;
+  Inputs bounded;  // Here the figure is known only to be at most `log_bound`.
+  double log_bound = 0;
+};
+
+struct Estimates {
+  Eigen::ArrayXd log_means;
+  Eigen::ArrayXd deviations;
+};
+
+// Several fits of the formula, each to slightly different assumptions, differ where the readings leave it open. A
+// Gaussian process takes up what the formula misses. There must be at least one reading.
+class Regression {
+ public:
+  Regression(Formula formula, Readings readings);
+
+  Estimates at(const Inputs& inputs) const;
+  // The formula alone, without its free factor.
+  Eigen::ArrayXd log_shape_at(const Inputs& inputs) const;
+  // The standard deviation of one trial.
+  double noise_ratio() const { return noise_ratio_; }
+
+ private:
+  struct Linearised {
+    Eigen::VectorXd values;
+    Eigen::MatrixXd slopes;
+  };
+
+  Eigen::ArrayXd values(const Eigen::VectorXd& parameters, const Inputs& inputs) const;
+  Linearised linearised(const Eigen::VectorXd& parameters, const Inputs& inputs) const;
+  Eigen::MatrixXd covariance(double noise_ratio, double smooth_ratio, double rough_ratio) const;
+  Eigen::VectorXd fit(Eigen::VectorXd parameters, const Eigen::VectorXd& assumed, const Eigen::VectorXd& errors) const;
+  void weigh_errors(const Eigen::VectorXd& parameters);
+
+  Formula formula_;
+  Readings readings_;
+  Eigen::VectorXd usual_;    // The parameters before any reading: the coefficients' logarithms, then that of p.
+  Eigen::VectorXd spreads_;  // Their standard deviations.
+  Eigen::MatrixXd likeness_;
+  double level_ = 0;
+  double noise_ratio_;
+  double smooth_ratio_;  // The formula's error that neighbouring settings share.
+  double rough_ratio_;   // Its error that is each setting's own.
+  Eigen::LLT<Eigen::MatrixXd> factor_;
+  std::vector<Eigen::VectorXd> fits_;
+};
+
+}  // namespace jetwatt::clock_search
