@@ -31,8 +31,11 @@ constexpr Term kPowerTerms[] = {
     {0.04, 0, 0, 4}, {0.15, 0, 0, 0, 1}, {0.03, 2, 0, 0, 1}, {0.06, 0, 2, 0, 1}, {0.06, 0, 4, 0, 1}, {0.02, 0, 0, 2, 1},
 };
 
-// How far the true rate of a setting that seems to keep the pace may be from it.
-constexpr double kPaceDeviationRatio = 0.002;
+// How well the pace itself is known.
+constexpr double kPaceDeviationRatio = 0.001;
+// If an untried setting is 10 % faster than expected, it draws about 3 % more.
+constexpr double kWattsPerRate = 0.3;
+// Until a setting has lost the pace, the one with the lowest clocks is assumed to be able to do about this much more.
 constexpr double kAssumedReserveRatio = 0.5;
 // The dependence on a clock is the slope over this change of it.
 constexpr double kSlopeStepRatio = 0.01;
@@ -63,6 +66,20 @@ Readings readings_of(const std::vector<Setting>& settings, double SettingFigures
     readings.doubt[i] = settings[i].*doubt;
   }
   return readings;
+}
+
+// A setting that ties with the pace either keeps it or is a little too slow. Its own trials, and what the model says
+// it could do without the pace, give the chance of each.
+Estimate rate_at_pace(const Setting& setting, const Estimate& unpaced, double log_pace, double noise_ratio) {
+  const double error = noise_ratio / std::sqrt(setting.trials);
+  const double shortfall = log_pace - std::log(setting.per_second);
+  const double reserve = std::max((unpaced.log_mean - log_pace) / unpaced.deviation, 0.0);
+  const double keeps = normal_share_below(reserve) * normal_density(std::max(shortfall, 0.0) / error) / error;
+  const double slow = normal_share_below(shortfall / error) * normal_density(reserve) / unpaced.deviation;
+  const double chance_of_slow = slow / (keeps + slow + std::numeric_limits<double>::min());
+  const double loss = std::max(shortfall, error);
+  const double variance = chance_of_slow * (error * error + (1 - chance_of_slow) * loss * loss);
+  return {log_pace - chance_of_slow * loss, std::sqrt(variance + kPaceDeviationRatio * kPaceDeviationRatio)};
 }
 
 }  // namespace
@@ -107,7 +124,6 @@ Readings BoardModel::time_readings() const {
     scatter.squares += setting.trials * std::pow(std::log(setting.per_second) + least_log_seconds_, 2);
     if (paced.size() > 1) ++scatter.degrees;
   }
-  // Until a setting has lost the pace, the one with the lowest clocks is assumed to have a modest reserve.
   if (free_running.empty()) {
     const ArrayXd products = shares_of({paced.begin(), paced.end()}).rowwise().prod();
     Index lowest = 0;
@@ -143,15 +159,16 @@ std::vector<Prediction> BoardModel::predict(const std::vector<ClockCaps>& settin
   for (Index i = 0; i < std::ssize(settings); ++i) {
     Prediction prediction{
         settings[i], {watts.log_means[i], watts.deviations[i]}, {-seconds.log_means[i], seconds.deviations[i]}};
+    if (seconds.log_means[i] > least_log_seconds_) {
+      prediction.watts.deviation = std::hypot(watts.deviations[i], kWattsPerRate * seconds.deviations[i]);
+    }
     for (const Setting& setting : measured_.settings) {
       if (setting.pinned || settings[i] != setting) continue;
       prediction.setting = &setting;
-      if (!setting.at_pace) continue;
-      const double own_weight = setting.trials / std::pow(rate_noise_ratio(), 2);
-      const double pace_weight = 1 / (kPaceDeviationRatio * kPaceDeviationRatio);
-      const double weight = own_weight + pace_weight;
-      prediction.rate = {(own_weight * std::log(setting.per_second) - pace_weight * least_log_seconds_) / weight,
-                         1 / std::sqrt(weight)};
+      prediction.watts.deviation = watts.deviations[i];
+      if (setting.at_pace) {
+        prediction.rate = rate_at_pace(setting, prediction.rate, -least_log_seconds_, rate_noise_ratio());
+      }
     }
     predictions.push_back(prediction);
   }

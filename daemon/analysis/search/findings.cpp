@@ -18,7 +18,10 @@ const Standing* answer_among(const std::vector<Standing>& contenders, bool finis
   if (const Standing* safe = best_of(contenders, &Standing::safe)) return safe;
   const Standing* surest = nullptr;
   for (const Standing& contender : contenders) {
-    if (contender.measured_margin() >= 0 && (!surest || contender.sureness() > surest->sureness())) surest = &contender;
+    // The allowance for a pace is for safe settings only, and a reading above the pace is only noise.
+    const auto& [budget_margin, rate_margin] = contender.margins;
+    if (contender.measured_margin() < 0 || (rate_margin && rate_margin->by_allowance)) continue;
+    if (!surest || contender.sureness() > surest->sureness()) surest = &contender;
   }
   return surest;
 }

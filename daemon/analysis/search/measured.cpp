@@ -9,6 +9,8 @@ namespace {
 // A setting's trials include an outlier if they scatter this many times as much as those of the others.
 constexpr double kOutlierTimesNoise = 4;
 constexpr double kAssumedNoiseRatio = 0.02;
+constexpr double kOutlierTimesSlower = 1.2;
+constexpr double kOutlierDoubt = 0.25;
 // Rates within this share of their median count as the same.
 constexpr double kTieRatio = 0.009;
 // A clock has slack if the rate is the same at this many times the clock, with no other clock lower.
@@ -41,6 +43,18 @@ Scatter average(std::vector<Setting>& settings, const std::vector<std::vector<Tr
     return all;
   suspect->*doubt = widest.squares / widest.degrees / suspect->trials;
   return others;
+}
+
+// A single trial that is far slower than a setting with lower clocks was held up by something else, as by a cold cache.
+void doubt_slow_trials(std::vector<Setting>& settings) {
+  for (Setting& high : settings) {
+    for (const Setting& low : settings) {
+      if (high.trials > 1 || !low.ordinary() || !at_most(low, high)) continue;
+      if (low.per_second < kOutlierTimesSlower * high.per_second) continue;
+      high.rate_doubt = kOutlierDoubt;
+      high.watts_doubt = kOutlierDoubt;
+    }
+  }
 }
 
 bool has_slack(const std::vector<Setting*>& ties, const ClockType& clock) {
@@ -127,6 +141,7 @@ Measured measured_of(const Search& search, const std::vector<Trial>& trials) {
   Measured measured;
   measured.watts_scatter = average(settings, trials_of, &Trial::watts, &Setting::watts, &Setting::watts_doubt);
   measured.rate_scatter = average(settings, trials_of, &Trial::per_second, &Setting::per_second, &Setting::rate_doubt);
+  doubt_slow_trials(settings);
   measured.pace = find_pace(search, settings);
   measured.settings = std::move(settings);
   return measured;

@@ -6,9 +6,6 @@
 
 namespace jetwatt::clock_search {
 
-// A program that keeps its pace may be this far under the goal, as a camera's 29.97 frames a second are under 30.
-constexpr double kPaceAllowanceRatio = 0.005;
-
 // The scatter between trials that should have measured the same, as shares.
 struct Scatter {
   double squares = 0;

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "daemon/analysis/search/search.hpp"
 #include "daemon/analysis/search/standing.hpp"
@@ -11,36 +10,41 @@ namespace {
 
 // Under a budget, each clock starts at this share of its highest step.
 constexpr double kStartShare = 0.3;
-// A trial must be at most this many times the budget, by this many standard deviations of the model.
+// A trial is expected to draw at most this many times the budget.
 constexpr double kMostTimesBudget = 1.1;
-constexpr double kCautionDeviations = 1;
+// It draws at most this many times the budget even if the model is too low by this many standard deviations.
+constexpr double kWorstTimesBudget = 1.3;
+constexpr double kCautionDeviations = 1.5;
 // Pinned clocks may draw this many times the power of dynamic ones under a paced program.
 constexpr double kPinnedTimesPower = 2;
 // While every trial has throttled, the clocks fall to this share of the last.
 constexpr double kRetreatShare = 0.6;
-// A throttled trial's power is about the board's limit. The limit may still be this far above any power seen so far.
+// The throttle may cut the power to under the board's limit, so that can be this far above any power seen so far.
 constexpr double kThrottleReachRatio = 0.1;
 
-// The share of the trials that is kept for confirming the answer.
+// The last trials, this share of them, are for confirming the answer. Those before explore.
 constexpr double kConfirmingShare = 0.4;
-constexpr int kMostPlannedRepeats = 6;
-// A setting that is this likely to be confirmed can be counted on.
+constexpr int kMostExploringTrials = 2;
+constexpr double kExploringTimesDeviation = 1.7;
+constexpr int kMostPlannedRepeats = 8;
+constexpr double kLikelyChance = 0.5;
 constexpr double kReliableChance = 0.9;
-// What it costs to end without a confirmed answer, as a share of the merit.
-constexpr double kUnconfirmedLossRatio = 0.3;
+// It takes about this many trials to see that a setting will not be confirmed.
+constexpr int kTrialsToFail = 4;
+// The losses of merit from having to confirm another setting after that, and from ending with none confirmed.
+constexpr double kFallbackLossRatio = 0.01;
+constexpr double kUnconfirmedLoss = 1;
 // A trial that is expected to gain less is not made.
-constexpr double kLeastGainRatio = 0.0005;
-// If nothing fits, a trial must promise to come this much nearer.
+constexpr double kLeastGainRatio = 0.002;
+// Trials that are left over go to the answer, until it is this many standard deviations inside the limits.
+constexpr double kSettledDeviations = 3.5;
+// If nothing fits, a trial must promise to come this much nearer, with this chance of not throttling.
 constexpr double kLeastApproachRatio = 0.02;
-constexpr int kCoarseSteps = 8;
-constexpr int kTrialsToFail = 2;
-constexpr double kExploreChance = 0.5;
-constexpr double kFallbackLoss = 0.01;
-constexpr std::size_t kMostSettingsScanned = 3000;
+constexpr double kLeastApproachChance = 0.2;
 
-double normal_share_below(double deviations) {
-  return std::erfc(-deviations / std::numbers::sqrt2) / 2;
-}
+// With more settings than this, each clock is scanned in about this many strides.
+constexpr std::size_t kMostSettingsScanned = 3000;
+constexpr int kCoarseSteps = 8;
 
 // How much of an estimate's deviation this many trials would resolve.
 double resolved_deviation(double deviation, double noise_ratio, int trials) {
@@ -56,9 +60,9 @@ double chance_of_safe(const Standing& standing, int more) {
     const double noise = margin->noise_ratio;
     const double resolved = resolved_deviation(deviation, noise, more);
     const double remaining = resolved * noise / std::sqrt(more) / deviation;
-    const double by_model = (mean - kSafeDeviations * remaining) / resolved;
+    const double by_model = (mean - safe_margin(remaining)) / resolved;
     const int trials = standing.trials() + more;
-    const double needed_sum = kSafeStandardErrors * std::sqrt(noise * noise / trials + margin->doubt) * trials;
+    const double needed_sum = margin->needed(trials) * trials;
     const double by_trials = (standing.trials() * margin->measured + more * mean - needed_sum) /
                              std::sqrt(more * more * deviation * deviation + more * noise * noise);
     chance *= normal_share_below(std::min(by_model, by_trials));
@@ -69,10 +73,10 @@ double chance_of_safe(const Standing& standing, int more) {
 double expected_gain(const Standing& standing, double merit_to_beat, int more) {
   const double deviation = resolved_deviation(standing.merit.deviation, standing.merit_noise_ratio, more);
   const double lead = (standing.merit.log_mean - merit_to_beat) / deviation;
-  return deviation * (lead * normal_share_below(lead) + std::exp(-lead * lead / 2) / std::sqrt(2 * std::numbers::pi));
+  return deviation * (lead * normal_share_below(lead) + normal_density(lead));
 }
 
-// Every setting. Of very many, those at every other step, and those next to `centre`.
+// Every setting. Of very many, only some that are evenly spread, and all that are near `centre`.
 std::vector<ClockCaps> settings_to_scan(const ClockSteps& steps, const ClockCaps& centre) {
   std::size_t count = 1;
   for (const ClockType& clock : kClockTypes) count *= std::max<std::size_t>((steps.*clock.steps).size(), 1);
@@ -112,8 +116,10 @@ class ThrottleLimit {
     }
   }
 
+  bool met() const { return std::isfinite(high_); }
+
   double chance_of_no_throttle(const Prediction& prediction) const {
-    if (high_ == HUGE_VAL) return 1;
+    if (!met()) return 1;
     if (prediction.setting) return prediction.setting->throttled ? 0 : 1;
     for (const Setting& setting : measured_.settings) {
       if (setting.throttled && !setting.pinned && at_most(setting, prediction.caps)) return 0;
@@ -129,8 +135,9 @@ class ThrottleLimit {
 };
 
 bool within_caution(const Search& search, const Estimate& watts, double times = 1) {
-  return times * std::exp(watts.log_mean + kCautionDeviations * watts.deviation) <=
-         kMostTimesBudget * search.goal.budget_watts.value_or(HUGE_VAL);
+  const double times_budget = times * std::exp(watts.log_mean) / search.goal.budget_watts.value_or(HUGE_VAL);
+  return times_budget <= kMostTimesBudget &&
+         times_budget * std::exp(kCautionDeviations * watts.deviation) <= kWorstTimesBudget;
 }
 
 // The trial to make while there is nothing to fit a model to.
@@ -157,56 +164,92 @@ bool original_is_due(const Search& search, const std::vector<Trial>& trials, con
 }
 
 struct Option {
-  const Standing* standing;
+  Standing standing;
   double chance_of_no_throttle;
+
+  // The chance that it is confirmed after `more` trials.
+  double chance(int more) const {
+    if (more < 1 || standing.trials() + more < kLeastConfirmingTrials) return 0;
+    return chance_of_no_throttle * chance_of_safe(standing, std::min(more, kMostPlannedRepeats));
+  }
 };
 
-// The setting whose further trials are expected to improve the answer most.
-const Standing* most_promising(const std::vector<Option>& options, const Standing* confirmed, int left,
-                               bool exploring) {
-  const int more = std::min(left, kMostPlannedRepeats);
-  const auto chance_of = [&](const Option& option, int trials) {
-    if (option.standing->trials() + left < kLeastConfirmingTrials) return 0.0;
-    return option.chance_of_no_throttle * chance_of_safe(*option.standing, trials);
-  };
-
-  // A trial has to beat the best that could be confirmed if it were to fail.
-  double to_beat = confirmed ? confirmed->merit.log_mean : -HUGE_VAL;
-  const int spare = exploring ? more : left - kTrialsToFail;
-  double likely = -HUGE_VAL;
+// The most merit among the options that `more` trials would confirm with this chance, and at least `merit`.
+double merit_in_reach(const std::vector<Option>& options, double merit, int more, double chance, int least_trials) {
   for (const Option& option : options) {
-    const Standing& standing = *option.standing;
-    const double merit = standing.merit.log_mean;
-    if (merit > likely && chance_of(option, more) > 0.5) likely = merit;
-    if (merit <= to_beat || spare < 1 || standing.trials() + spare < kLeastConfirmingTrials) continue;
-    if (exploring && standing.trials() == 0) continue;
-    if (chance_of(option, std::min(spare, more)) > (exploring ? kExploreChance : kReliableChance)) to_beat = merit;
+    const Standing& standing = option.standing;
+    if (standing.trials() >= least_trials && standing.merit.log_mean > merit && option.chance(more) > chance) {
+      merit = standing.merit.log_mean;
+    }
   }
-  if (!exploring && (!confirmed || to_beat > confirmed->merit.log_mean)) {
-    to_beat = std::max(to_beat - kFallbackLoss, confirmed ? confirmed->merit.log_mean : -HUGE_VAL);
-  }
-  if (to_beat == -HUGE_VAL) to_beat = likely - kUnconfirmedLossRatio;
+  return merit;
+}
 
-  const Standing* best = nullptr;
+// The setting with the highest product of its gain over `merit_to_beat` and its chance of being confirmed.
+std::optional<NextTrial> most_promising(const std::vector<Option>& options, double merit_to_beat, int left) {
+  std::optional<NextTrial> best;
   double most = kLeastGainRatio;
   for (const Option& option : options) {
-    if (option.standing->confirmed()) continue;
-    const double gain = to_beat == -HUGE_VAL ? 1 : expected_gain(*option.standing, to_beat, more);
+    if (option.standing.confirmed()) continue;
+    const double gain = std::isfinite(merit_to_beat)
+                            ? expected_gain(option.standing, merit_to_beat, std::min(left, kMostPlannedRepeats))
+                            : 1;
     if (gain <= most) continue;
-    const double score = gain * chance_of(option, more);
+    const double score = gain * option.chance(left);
     if (score <= most) continue;
     most = score;
-    best = option.standing;
+    best = {option.standing.caps};
   }
   return best;
 }
 
-double hoped_margin(const Standing& standing) {
+// Looks for a better setting than the best that is likely to be confirmed. A real board has steps in its power that
+// the model cannot foresee, so untried settings get the benefit of more doubt.
+std::optional<NextTrial> explore(std::vector<Option> options, double confirmed_merit, int left) {
+  const double merit_to_beat = merit_in_reach(options, confirmed_merit, left, kLikelyChance, 1);
+  if (!std::isfinite(merit_to_beat)) return std::nullopt;
+  std::erase_if(options, [](const Option& option) { return option.standing.trials() >= kMostExploringTrials; });
+  for (Option& option : options) {
+    if (option.standing.trials() > 0) continue;
+    option.standing.merit.deviation *= kExploringTimesDeviation;
+    for (auto& margin : option.standing.margins) {
+      if (margin) margin->estimate.deviation *= kExploringTimesDeviation;
+    }
+  }
+  return most_promising(options, merit_to_beat, left);
+}
+
+// Works towards a confirmed answer. The fewer trials are left to fall back on another, the surer it must be.
+std::optional<NextTrial> confirm(const std::vector<Option>& options, double confirmed_merit, int left) {
+  const double fallback = merit_in_reach(options, confirmed_merit, left - kTrialsToFail, kReliableChance, 0);
+  double merit_to_beat = std::max(confirmed_merit, fallback - kFallbackLossRatio);
+  if (!std::isfinite(merit_to_beat)) {
+    merit_to_beat = merit_in_reach(options, -HUGE_VAL, left, kLikelyChance, 0) - kUnconfirmedLoss;
+  }
+  return most_promising(options, merit_to_beat, left);
+}
+
+double expected_margin(const Standing& standing) {
   double least = HUGE_VAL;
   for (const auto& margin : standing.margins) {
     if (margin) least = std::min(least, margin->estimate.log_mean);
   }
   return least;
+}
+
+// When nothing seems to fit, measures the setting that misses the limits least. It does so twice, since one trial may
+// be an outlier.
+std::optional<NextTrial> approach(const std::vector<Option>& options) {
+  std::optional<NextTrial> nearest;
+  double most = -HUGE_VAL;
+  for (const auto& [standing, chance_of_no_throttle] : options) {
+    const bool tried = standing.trials() > 0;
+    const double margin = expected_margin(standing) + (tried ? kLeastApproachRatio : 0);
+    if (chance_of_no_throttle < kLeastApproachChance || margin <= most) continue;
+    most = margin;
+    nearest = standing.trials() >= kLeastConfirmingTrials ? std::nullopt : std::optional(NextTrial{standing.caps});
+  }
+  return nearest;
 }
 
 std::optional<NextTrial> choose(const Search& search, const std::vector<Trial>& trials) {
@@ -220,13 +263,11 @@ std::optional<NextTrial> choose(const Search& search, const std::vector<Trial>& 
   const std::vector<Standing> contenders = contenders_of(search, measured, model);
   const Standing* confirmed = best_of(contenders, &Standing::confirmed);
   const Standing* safe = best_of(contenders, &Standing::safe);
-  const ClockCaps top = caps_near(search.steps, 1);
-  if (!search.goal.budget_watts && !search.goal.per_second &&
-      std::ranges::none_of(measured.settings, [](const Setting& each) { return each.throttled && !each.pinned; })) {
-    const auto tried = std::ranges::find(contenders, top, &Standing::caps);
-    if (tried == contenders.end()) return NextTrial{top};
-    if (safe == confirmed) return std::nullopt;
-    return NextTrial{safe->caps};
+  const auto repeat = safe == confirmed ? std::nullopt : std::optional(NextTrial{safe->caps});
+  const ThrottleLimit limit(measured, model);
+  if (!search.goal.budget_watts && !search.goal.per_second && !limit.met()) {
+    const ClockCaps top = caps_near(search.steps, 1);
+    return std::ranges::count(contenders, top, &Standing::caps) == 0 ? NextTrial{top} : repeat;
   }
   if (left > kLeastConfirmingTrials && original_is_due(search, trials, measured, model)) {
     return NextTrial{search.original, true};
@@ -234,27 +275,20 @@ std::optional<NextTrial> choose(const Search& search, const std::vector<Trial>& 
 
   std::vector<ClockCaps> scanned = settings_to_scan(search.steps, safe ? safe->caps : trials.back());
   for (const Standing& contender : contenders) scanned.push_back(contender.caps);
-  const std::vector<Standing> standings = standings_of(search, measured, model, scanned);
-  const ThrottleLimit limit(measured, model);
   std::vector<Option> options;
-  const Standing* nearest = nullptr;
-  for (const Standing& standing : standings) {
-    const double chance = limit.chance_of_no_throttle(standing);
-    if (chance == 0) continue;
-    if (within_caution(search, standing.watts)) options.push_back({&standing, chance});
-    if (chance > 0.2 && (!nearest || hoped_margin(standing) > hoped_margin(*nearest))) nearest = &standing;
+  for (const Standing& standing : standings_of(search, measured, model, scanned)) {
+    options.push_back({standing, limit.chance_of_no_throttle(standing)});
   }
+  const auto nearest = approach(options);
+  std::erase_if(options, [&](const Option& option) { return !within_caution(search, option.standing.watts); });
 
+  const double confirmed_merit = confirmed ? confirmed->merit.log_mean : -HUGE_VAL;
   if (left > kConfirmingShare * search.most_trials) {
-    if (const Standing* best = most_promising(options, confirmed, left, true)) return NextTrial{best->caps};
+    if (const auto next = explore(options, confirmed_merit, left)) return next;
   }
-  if (const Standing* best = most_promising(options, confirmed, left, false)) return NextTrial{best->caps};
-  if (safe != confirmed) return NextTrial{safe->caps};
-  if (safe || !nearest || nearest->trials() > 0) return std::nullopt;
-  for (const Standing& contender : contenders) {
-    if (hoped_margin(*nearest) - hoped_margin(contender) < kLeastApproachRatio) return std::nullopt;
-  }
-  return NextTrial{nearest->caps};
+  if (const auto next = confirm(options, confirmed_merit, left)) return next;
+  if (!safe) return nearest;
+  return safe->sureness() < kSettledDeviations ? NextTrial{safe->caps} : repeat;
 }
 
 }  // namespace

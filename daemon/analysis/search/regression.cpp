@@ -28,11 +28,17 @@ constexpr double kErrorSpread = 0.8;
 constexpr double kNoiseRatios[] = {0.001, 0.002, 0.003, 0.005, 0.007, 0.01, 0.014, 0.02, 0.028, 0.04, 0.06, 0.1};
 constexpr double kSmoothRatios[] = {0.012, 0.03, 0.08};
 constexpr double kRoughRatios[] = {0.004, 0.01, 0.03};
+// The noise is a mean of fourth powers, which errs on the high side while there have been few repeats.
+constexpr double kNoiseMeanPower = 4;
 // The formula's errors at two steps are half alike when the square roots of their shares differ by this much.
 constexpr double kLikenessReach = 0.25;
+constexpr double kSameLikeness = 1 - 1e-12;
 
+// A single trial is an outlier if the others contradict it by this much, even with the formula's errors at their most.
 constexpr double kOutlierDeviations = 4;
+// A bound may be passed by about this much.
 constexpr double kBoundToleranceRatio = 0.02;
+
 constexpr int kPairsOfFits = 8;
 constexpr int kMostFitSteps = 15;
 constexpr double kLeastCostGain = 0.02;
@@ -71,6 +77,14 @@ double cost_of_size(double ratio, double usual_ratio) {
 
 }  // namespace
 
+double normal_density(double deviations) {
+  return std::exp(-deviations * deviations / 2) / std::sqrt(2 * std::numbers::pi);
+}
+
+double normal_share_below(double deviations) {
+  return std::erfc(-deviations / std::numbers::sqrt2) / 2;
+}
+
 Regression::Regression(Formula formula, Readings readings)
     : formula_(std::move(formula)),
       readings_(std::move(readings)),
@@ -94,6 +108,7 @@ Regression::Regression(Formula formula, Readings readings)
   factor_.compute(covariance(noise_ratio_, smooth_ratio_, rough_ratio_));
   best = fit(best, usual_, VectorXd::Zero(count));
 
+  // Each pair of fits shifts the assumptions and the readings in opposite ways, by as much as they are uncertain.
   std::mt19937 random(1);
   MatrixXd shifts(terms + 1, kPairsOfFits);
   for (int pair = 0; pair < kPairsOfFits; ++pair) shifts.col(pair) = normal_draws(terms + 1, random);
@@ -195,9 +210,10 @@ void Regression::weigh_errors(const VectorXd& parameters) {
   const MatrixXd scaled = read.slopes * spreads_.asDiagonal();
   const MatrixXd of_formula = scaled * scaled.transpose();
 
-  const MatrixXd precision = (covariance(noise_ratio_, smooth_ratio_, rough_ratio_) + of_formula)
-                                 .llt()
-                                 .solve(MatrixXd::Identity(misses.size(), misses.size()));
+  const MatrixXd precision =
+      (covariance(noise_ratio_, std::ranges::max(kSmoothRatios), std::ranges::max(kRoughRatios)) + of_formula)
+          .llt()
+          .solve(MatrixXd::Identity(misses.size(), misses.size()));
   const ArrayXd surprises = (precision * misses).array().square() / precision.diagonal().array();
   Index worst = 0;
   if (surprises.maxCoeff(&worst) > kOutlierDeviations * kOutlierDeviations && readings_.trials[worst] == 1) {
@@ -221,16 +237,18 @@ void Regression::weigh_errors(const VectorXd& parameters) {
     }
   }
   const double least = std::ranges::min(costs);
-  Eigen::Array3d variances = Eigen::Array3d::Zero();
+  const Eigen::Array3d powers(kNoiseMeanPower, 2, 2);
+  Eigen::Array3d sums = Eigen::Array3d::Zero();
   double total = 0;
   for (std::size_t i = 0; i < costs.size(); ++i) {
     const double weight = std::exp((least - costs[i]) / 2);
-    variances += weight * sizes[i].square();
+    sums += weight * sizes[i].pow(powers);
     total += weight;
   }
-  noise_ratio_ = std::sqrt(variances[0] / total);
-  smooth_ratio_ = std::sqrt(variances[1] / total);
-  rough_ratio_ = std::sqrt(variances[2] / total);
+  const Eigen::Array3d means = (sums / total).pow(powers.inverse());
+  noise_ratio_ = means[0];
+  smooth_ratio_ = means[1];
+  rough_ratio_ = means[2];
 }
 
 Estimates Regression::at(const Inputs& inputs) const {
@@ -238,7 +256,7 @@ Estimates Regression::at(const Inputs& inputs) const {
   const double smooth = smooth_ratio_ * smooth_ratio_;
   const double rough = rough_ratio_ * rough_ratio_;
   // A setting that was measured is wholly like itself, and shares its own error too.
-  const MatrixXd shared = likeness * smooth + (likeness == 1).cast<double>() * rough + kFreeFactorVariance;
+  const MatrixXd shared = likeness * smooth + (likeness > kSameLikeness).cast<double>() * rough + kFreeFactorVariance;
   const MatrixXd weights = factor_.matrixL().solve(shared.transpose());
 
   MatrixXd each(shared.rows(), std::ssize(fits_));

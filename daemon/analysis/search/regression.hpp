@@ -11,6 +11,10 @@
 
 namespace jetwatt::clock_search {
 
+// The standard normal distribution.
+double normal_density(double deviations);
+double normal_share_below(double deviations);
+
 // The figure is (sum of (coefficient x term)^p)^(1/p), times a free factor.
 struct Formula {
   std::vector<double> usual_log_coefficients;

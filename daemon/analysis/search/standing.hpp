@@ -6,11 +6,10 @@
 
 namespace jetwatt::clock_search {
 
-// A setting is safe if the model puts it this many standard deviations inside each limit, and the mean of its own
-// trials is this many standard errors inside.
-constexpr double kSafeDeviations = 2.3;
-constexpr double kSafeStandardErrors = 1;
 constexpr int kLeastConfirmingTrials = 2;
+
+// How far inside a limit the model has to put a setting, if it knows its figure to this standard deviation.
+double safe_margin(double deviation);
 
 // How far a setting is inside one limit, as a difference of logarithms.
 struct Margin {
@@ -18,6 +17,11 @@ struct Margin {
   double measured = 0;  // By its own trials, if it has any.
   double noise_ratio = 0;
   double doubt = 0;
+  bool by_allowance =
+      false;  // The limit is just under a pace, so the trials cannot be inside it by more than the noise.
+
+  // What `measured` has to be after this many trials.
+  double needed(int trials) const;
 };
 
 struct Standing : Prediction {
@@ -33,9 +37,6 @@ struct Standing : Prediction {
   bool safe() const;
   bool confirmed() const { return safe() && trials() >= kLeastConfirmingTrials; }
 };
-
-// The rate that a setting has to keep. It is a little under the goal if that is the program's pace.
-std::optional<double> least_per_second(const Search& search, const Measured& measured);
 
 std::vector<Standing> standings_of(const Search& search, const Measured& measured, const BoardModel& model,
                                    const std::vector<ClockCaps>& settings);
