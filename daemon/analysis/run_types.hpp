@@ -25,8 +25,9 @@ struct RunType {
   // If its phase is named after the user's program or file, the live page shows this name instead.
   const char* public_phase_name = nullptr;
 
-  // Called after each phase. It may change, add or drop those that have not begun. Returns why the run cannot go on.
-  std::optional<Note> (*plan_next)(Plan& plan, const RunResult& so_far) = nullptr;
+  // Called after each phase. It may add to the result, and change, add or drop the phases that have not begun. Returns
+  // why the run cannot go on.
+  std::optional<Note> (*plan_next)(Plan& plan, RunResult& so_far) = nullptr;
   // Adds the results and checks that are particular to the kind to a run that has ended.
   void (*conclude)(RunResult& run, const Plan& plan, const Board& board) = nullptr;
 
@@ -41,7 +42,7 @@ inline bool is_one_program(const RunResult& run) {
 }
 
 // Whether the run's verdict says something of the board, and so may raise or clear its alerts. Of a run of the user's
-// program, only a failure of the thermal guard or of a setting does.
+// program, only a failure of the thermal guard or of a setting does. A search's goal says nothing of the board.
 bool verdict_is_of_board(const RunResult& run);
 
 }  // namespace jetwatt

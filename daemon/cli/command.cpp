@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "daemon/settings/board_settings.hpp"
 #include "daemon/store/history/history.hpp"
 #include "files/ownership.hpp"
 
@@ -9,6 +10,12 @@ namespace jetwatt::cli {
 
 std::optional<std::string> Arguments::text(const std::string& option) const {
   return get(option, config::as_text);
+}
+
+config::Config Arguments::config() const {
+  auto loaded = config::load_config(overrides());
+  undo_killed_search(loaded);
+  return loaded;
 }
 
 config::Config Arguments::history_config() const {

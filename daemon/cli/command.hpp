@@ -37,7 +37,8 @@ class Arguments {
   }
 
   config::Overrides overrides() const;
-  config::Config config() const { return config::load_config(overrides()); }
+  // As nearly every command begins with this, it also puts back the clocks that a killed search has left.
+  config::Config config() const;
   // For a command that reads the history. Throws rather than pass off the user's empty one as the board's.
   config::Config history_config() const;
 };
@@ -85,6 +86,7 @@ Command first_board_command();
 Command follow_command();
 Command import_command();
 Command metrics_command();
+Command optimize_command();
 Command profile_command();
 Command report_command();
 Command runs_command();

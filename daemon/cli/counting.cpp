@@ -15,14 +15,6 @@
 namespace jetwatt::cli {
 namespace {
 
-std::string parse_item_name(std::string_view typed) {
-  typed = text::trim(typed);
-  if (is_item_name(typed)) return std::string(typed);
-  throw InputError(
-      fmt::format("\"{}\" cannot name an item: use 1 to {} bytes of text without a space or : | = , ; as in frame",
-                  text::printable(typed.substr(0, kLongestItemName)), kLongestItemName));
-}
-
 double parse_item_count(std::string_view typed) {
   const double count = text::parse_number(typed).value_or(-1);
   if (count >= 0 && count <= kMostItemsAtOnce) return count;
@@ -48,6 +40,14 @@ int send_count(const Arguments& arguments) {
 }
 
 }  // namespace
+
+std::string parse_item_name(std::string_view typed) {
+  typed = text::trim(typed);
+  if (is_item_name(typed)) return std::string(typed);
+  throw InputError(
+      fmt::format("\"{}\" cannot name an item: use 1 to {} bytes of text without a space or : | = , ; as in frame",
+                  text::printable(typed.substr(0, kLongestItemName)), kLongestItemName));
+}
 
 Option count_option() {
   return {.name = "--count",

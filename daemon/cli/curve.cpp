@@ -6,9 +6,6 @@
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/running.hpp"
 #include "daemon/config/plan_file.hpp"
-#include "daemon/os/log.hpp"
-#include "daemon/os/shared_folder.hpp"
-#include "daemon/os/signals.hpp"
 #include "daemon/sampling/board_sampler.hpp"
 #include "daemon/settings/board_settings.hpp"
 #include "text/names.hpp"
@@ -16,38 +13,18 @@
 namespace jetwatt::cli {
 namespace {
 
-void refuse_with(const Arguments& arguments, const char* context, std::initializer_list<const char*> options) {
-  for (const char* option : options) {
-    if (arguments.has(option)) throw InputError(fmt::format("{} does not go with {}", option, context));
-  }
-}
-
 bool parse_pinned(std::string_view typed) {
   if (same_name(typed, "pinned")) return true;
   if (same_name(typed, "dynamic")) return false;
   throw InputError("must be pinned or dynamic");
 }
 
-// Undoes a sweep that was cut off. False if a run is in the way.
-bool undo_cut_off_sweep(const config::Config& config) {
-  BoardSettings modes(config);
-  modes.require_means();
-  const auto run_lock = BoardLock::try_take(config.socket, Claim::kRun);
-  if (!run_lock) {
-    log(Priority::kError, "a run is active, so the mode stays: wait for it, or end it with `jetwatt stop`");
-    return false;
-  }
-  const EndingSignals put_off([](int, const siginfo_t&) {});  // The board must not be left half restored.
-  if (const auto state = modes.recover()) log(Priority::kInfo, "undid a mode sweep: " + *state);
-  return true;
-}
-
 int restore_mode(const Arguments& arguments) {
   refuse_with(arguments, "--restore",
               {"--modes", "--clocks", "--from", "--to", "--points", "--duration", "--detach", "--label"});
-  const auto config = arguments.config();
+  const auto config = config::load_config(arguments.overrides());
   const bool saved = has_saved_mode(config.root);
-  if (saved && !undo_cut_off_sweep(config)) return exit_status(Verdict::kSkipped);
+  if (!undo_earlier_change(config)) return exit_status(Verdict::kSkipped);
   if (arguments.has("--json")) {
     print(fmt::format("{{\"restored\": {}}}\n", saved));
   } else if (!saved) {
@@ -62,8 +39,8 @@ int sweep_modes(const Arguments& arguments, const PhasePlan& work, std::optional
   const Items counts = declared_counts(arguments);
   const auto pinned = arguments.get("--clocks", parse_pinned);
   const auto config = arguments.config();
-  BoardSettings(config).require_means();
-  if (has_saved_mode(config.root) && !undo_cut_off_sweep(config)) return exit_status(Verdict::kSkipped);
+  BoardSettings(config).require_mode_programs();
+  if (!undo_earlier_change(config)) return exit_status(Verdict::kSkipped);
   const Board board = read_board(config);
   if (const auto obstacle = mode_sweep_obstacle(board)) throw std::runtime_error(*obstacle);
   Plan plan = mode_sweep_plan(board, work, pinned.value_or(*board.clocks_pinned));
@@ -130,7 +107,7 @@ Command curve_command() {
                        as_root_option(),
                        {"--settle", "TIME", "With a command: how long the board rests before each run [5s]"},
                        {"--no-warm-up", "", "With a command: leave out its unmeasured first run"},
-                       {"--restore", "", "Only undo a --modes sweep that was cut off"},
+                       {"--restore", "", "Only undo a --modes sweep, or an `optimize`, that was cut off"},
                        detach_option()}),
           draw_curve,
           true};

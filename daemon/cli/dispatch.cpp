@@ -58,7 +58,8 @@ std::string misplaced(const std::string& word, const Command* command, const std
 
 // `--hold 15 W` and `--since 2026-12-25 03:12` arrive as two words.
 void join_units(std::vector<std::string>& words) {
-  const auto units = text::words("w mw s ms sec min m h d c °c % t tflops tflop/s tops g gflops gflop/s");
+  const auto units =
+      text::words("w mw wh kwh fps hz /s s ms sec min m h d c °c % t tflops tflop/s tops g gflops gflop/s");
   for (std::size_t i = 2; i < words.size(); ++i) {
     const bool moment = words[i - 2] == "--since" || words[i - 2] == "--until";
     if (moment && (words[i].find(':') != std::string::npos || words[i] == "ago") && !words[i].starts_with('-')) {

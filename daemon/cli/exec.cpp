@@ -46,6 +46,7 @@ std::vector<Option> program_options(std::vector<Option> own) {
                          counters_option(),
                          {"--idle", "WATTS", "The idle power, for the energy of each item above it [as measured]"},
                          {"--budget", "WATTS", "Show power against this budget"},
+                         battery_option(),
                          label_option(),
                          ambient_option(),
                          json_option()});

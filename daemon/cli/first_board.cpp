@@ -3,17 +3,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 
 #include "daemon/analysis/run_types.hpp"
+#include "daemon/analysis/search/plan.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/running.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/os/child_process.hpp"
 #include "daemon/os/libarchive.hpp"
 #include "daemon/os/log.hpp"
+#include "daemon/program/command_folder.hpp"
 #include "daemon/report/assumptions_report.hpp"
 #include "daemon/service/run_client.hpp"
+#include "daemon/settings/board_settings.hpp"
 #include "daemon/store/history/run_reader.hpp"
 #include "daemon/store/run_file.hpp"
 #include "sensors/snapshot.hpp"
@@ -61,6 +65,7 @@ class FirstBoard {
     log(Priority::kInfo, "checking the GPU");
     trial_.check = result_in(gather("check.json", own_command({"check", "--json"}), kLongestCheck));
     soak();
+    try_caps();
     gather("nvpmodel.txt", {"nvpmodel", "-q"});
     gather("devices.txt", {"sh", "-c", "ls -lR /dev/nv* /dev/dri 2> /dev/null"});
     gather("journal.txt", {"journalctl", "--boot", "--unit=jetwatt*", "--lines=5000", "--no-pager", "--quiet"});
@@ -148,6 +153,47 @@ class FirstBoard {
     if (!outcome.in_daemon) return;
     const auto unit = gather("unit.txt", {"systemctl", "show", "jetwatt", "--property=ActiveState,DropInPaths"});
     trial_.soaked_in_service = unit.find("ActiveState=active") != std::string::npos;
+  }
+
+  // A short search, under the power that the soak has shown the supply to bear.
+  void try_caps() {
+    constexpr double kShareOfSoak = 0.8;
+    const auto* soaked = trial_.soak.main_phase();
+    const auto watts = soaked != nullptr && soaked->products > 0 ? soaked->module_power_watts.mean : std::nullopt;
+    trial_.caps.obstacle = "that needs a soak that ran to its end, with the module's power";
+    if (!watts || trial_.soak.verdict == Verdict::kAborted || soaked->ended_early) return;
+    SearchPlan search{.search{.goal{.budget_watts = std::round(*watts * kShareOfSoak)}, .most_trials = 4},
+                      .trial{.seconds = 2, .loads = plan_.phases.front().loads}};
+    try {
+      require_root(config_, "the clocks");
+      add_board_to_search(config_, search);
+      log(Priority::kInfo, "trying caps on the clocks");
+      trial_.caps.search = run_plan(config_, search_plan(search), {}).result;
+    } catch (const std::runtime_error& error) {
+      trial_.caps.obstacle = error.what();
+      return;
+    }
+    const RunResult& run = *trial_.caps.search;
+    entries_.push_back({"optimize.json", indented(run_json(run))});
+    if (run.search && run.search->optimum) check_mode_file(mode_of_answer(search.search, run));
+  }
+
+  void check_mode_file(const NewMode& mode) {
+    try {
+      const std::string content = read_mode_file(config_.root).with_mode(mode).content;
+      entries_.push_back({"mode.conf", content});
+      const CommandFolder folder;
+      const std::string path = folder.path() + "/mode";
+      write_file(path, content);
+      GatheredOutput check("nvpmodel-check.txt", {"nvpmodel", "-p", "-f", path, "--verbose"});
+      if (keep(check, kLongestTool).find("NVPM ERROR") != std::string::npos)
+        check.fault = "`nvpmodel -p` gave an error: see nvpmodel-check.txt";
+      trial_.caps.mode_fault = check.fault;
+      trial_.caps.mode_file_checked = true;
+      std::filesystem::remove(path);
+    } catch (const std::runtime_error& error) {
+      trial_.caps.mode_fault = error.what();
+    }
   }
 
   void add_board_files() {

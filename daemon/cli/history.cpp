@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <cmath>
 
-#include "daemon/cli/command.hpp"
 #include "daemon/cli/output.hpp"
+#include "daemon/cli/running.hpp"
 #include "daemon/cli/selection.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/os/log.hpp"
@@ -148,7 +148,9 @@ int export_run(const Arguments& arguments) {
 }
 
 int show(const Arguments& arguments) {
-  const Selection selection = select(arguments);
+  Selection selection = select(arguments);
+  add_battery(arguments, selection.run);
+  if (selection.run.battery) selection.json = with_battery(selection.json, *selection.run.battery);
   if (const auto path = arguments.get("--junit", writable_path)) write_file(*path, report::junit_xml(selection.run));
   if (const auto path = arguments.get("--script", writable_path))
     write_file(*path, report::torch_script(selection.run));
@@ -245,7 +247,7 @@ Command export_command() {
 Command show_command() {
   return {"show", "Print a run from the history, or a stretch of time from the flight recorder",
           "jetwatt show last --json\n  jetwatt show --since 03:00 --until 03:15",
-          selection_options({junit_option(), script_option(), json_option()}), show};
+          selection_options({battery_option(), junit_option(), script_option(), json_option()}), show};
 }
 
 Command report_command() {

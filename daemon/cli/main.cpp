@@ -27,7 +27,8 @@ std::vector<jetwatt::cli::Command> all_commands() {
     for (const Command& command : group) commands.emplace_back(command).job = job;
   };
   add("See what the board is doing, and what it did", {status_command(), events_command(), import_command()});
-  add("Find why your program is slow, and what it costs", {exec_command(), profile_command(), count_command()});
+  add("Find why your program is slow, and what it costs",
+      {exec_command(), profile_command(), optimize_command(), count_command()});
   add("Find what the GPU can do, and in which power mode",
       {explain_command(), curve_command(), bench_command(), transfer_command()});
   add("Test a board, an enclosure or a supply",

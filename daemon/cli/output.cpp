@@ -131,7 +131,7 @@ void refuse_clashing_outputs(const Arguments& arguments) {
   }
   std::error_code error;
   std::erase_if(inputs, [&](const std::string& input) { return !std::filesystem::exists(input, error); });
-  for (const char* option : {"--output", "--junit", "--script"}) {
+  for (const char* option : {"--output", "--junit", "--script", "--write-mode"}) {
     if (!arguments.has(option)) continue;
     const std::string& path = arguments.values.at(option);
     if (std::ranges::any_of(inputs, [&](const std::string& input) { return is_same_file(path, input); })) {

@@ -11,9 +11,12 @@
 #include "daemon/config/plan_file.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/os/log.hpp"
+#include "daemon/os/signals.hpp"
 #include "daemon/report/run_report.hpp"
+#include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
 #include "daemon/service/control_client.hpp"
+#include "daemon/settings/board_settings.hpp"
 
 namespace jetwatt::cli {
 namespace {
@@ -60,7 +63,8 @@ bool write_result_file(const Arguments& arguments, const char* option, std::stri
   }
 }
 
-void print_result(const Arguments& arguments, const RunResult& run) {
+void print_result(const Arguments& arguments, RunResult run) {
+  add_battery(arguments, run);
   if (!arguments.has("--json")) return print(report::run_text(run, terminal()));
   print(indented(run_json(run)));
   for (const auto& reason : words_of(run.reasons)) log(Priority::kInfo, reason);
@@ -70,8 +74,8 @@ RunResult run_to_its_end(const Arguments& arguments, const config::Config& confi
                          std::optional<ProgramSpec> program) {
   ProgressLine progress;
   RunOptions options{std::move(program), arguments.overrides().listen};
-  // It would draw over a program's output.
-  if (!options.program) options.on_progress = [&](const LiveRun& live) { progress.show(live); };
+  // It would draw over a program's output, and a search gives a line for each trial instead.
+  if (!options.program && !plan.search) options.on_progress = [&](const LiveRun& live) { progress.show(live); };
   try {
     return run_plan(config, plan, std::move(options)).result;
   } catch (const std::exception& error) {
@@ -85,6 +89,20 @@ RunResult run_to_its_end(const Arguments& arguments, const config::Config& confi
 void write_error_as_junit(const Arguments& arguments, const std::string& plan, const std::exception& error) {
   const RunResult run{.plan = plan, .verdict = Verdict::kInterrupted, .reasons = {Note("error", "", error.what())}};
   write_result_file(arguments, "--junit", report::junit_xml, run);
+}
+
+void refuse_with(const Arguments& arguments, const char* context, std::initializer_list<const char*> options) {
+  for (const char* option : options) {
+    if (arguments.has(option)) throw InputError(fmt::format("{} does not go with {}", option, context));
+  }
+}
+
+bool undo_earlier_change(const config::Config& config) {
+  if (!has_saved_mode(config.root)) return true;
+  const EndingSignals put_off([](int, const siginfo_t&) {});  // The board must not be left half restored.
+  if (undo_cut_off_change(config)) return true;
+  log(Priority::kError, "a run is active, so the mode and clocks stay: wait for it, or end it with `jetwatt stop`");
+  return false;
 }
 
 void refuse_undetachable(const Arguments& arguments) {
@@ -116,6 +134,22 @@ std::optional<std::string> label_from(const Arguments& arguments) {
 
 std::optional<double> ambient_from(const Arguments& arguments) {
   return arguments.get("--ambient", config::parse_ambient);
+}
+
+Option battery_option() {
+  return {"--battery", "ENERGY", "Also give the hours that the module alone would run on this battery, such as 100Wh"};
+}
+
+void add_battery(const Arguments& arguments, RunResult& run) {
+  const auto watt_hours = arguments.get("--battery", config::parse_watt_hours);
+  if (!watt_hours) return;
+  BatteryResult& battery = run.battery.emplace(BatteryResult{*watt_hours});
+  if (run.search) {
+    if (run.search->optimum) battery.watts = run.search->optimum->watts;
+  } else if (const auto* phase = report::featured_phase(run)) {
+    battery.watts = phase->watts_at_work();
+  }
+  if (battery.watts > 0) battery.hours = *watt_hours / *battery.watts;
 }
 
 Option counters_option() {
@@ -195,7 +229,7 @@ std::string phase_name(const Load& load) {
   return fmt::format("{} {}", name(load.precision), chosen ? name(load.sizing) : report::shape(load.shape));
 }
 
-int execute(const Arguments& arguments, Plan plan, std::optional<ProgramSpec> program) {
+int execute(const Arguments& arguments, Plan plan, std::optional<ProgramSpec> program, const Conclude& conclude_with) {
   refuse_undetachable(arguments);
   if (arguments.has("--budget")) plan.budget_watts = arguments.get("--budget", config::parse_watts);
   if (arguments.has("--ambient")) plan.ambient_celsius = ambient_from(arguments);
@@ -205,10 +239,11 @@ int execute(const Arguments& arguments, Plan plan, std::optional<ProgramSpec> pr
   validate(plan);
   arguments.get("--junit", writable_path);
   arguments.get("--script", writable_path);
+  arguments.get("--battery", config::parse_watt_hours);
   const auto config = arguments.config();
   if (arguments.has("--detach")) return detach_run(arguments, config, plan);
   try {
-    return conclude(arguments, run_to_its_end(arguments, config, plan, std::move(program)));
+    return conclude_with(arguments, run_to_its_end(arguments, config, plan, std::move(program)));
   } catch (const CannotStart& error) {
     log(Priority::kError, error.what());
     return error.status;

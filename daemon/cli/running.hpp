@@ -15,7 +15,12 @@ Option ambient_option();
 std::optional<std::string> label_from(const Arguments& arguments);
 std::optional<double> ambient_from(const Arguments& arguments);
 
+Option battery_option();
+// With that option, works out the hours from the power of a search's answer, or of the phase that stands for the run.
+void add_battery(const Arguments& arguments, RunResult& run);
+
 Option count_option();
+std::string parse_item_name(std::string_view typed);
 // What was given with that option. Throws InputError.
 Items declared_counts(const Arguments& arguments);
 
@@ -32,20 +37,27 @@ std::vector<Option> run_options(std::vector<Option> own, const std::vector<std::
 std::vector<std::vector<workloads::Load>> loads_from(const Arguments& typed,
                                                      const std::map<std::string, std::string>& gpu_defaults = {});
 
+// Throws InputError if one of the options was given. `context` completes "does not go with".
+void refuse_with(const Arguments& arguments, const char* context, std::initializer_list<const char*> options);
+// Puts back what an earlier sweep or search left changed, if anything. False if a run is in the way, which is logged.
+bool undo_earlier_change(const config::Config& config);
+
 // Throws InputError if --detach comes with an option that needs this process.
 void refuse_undetachable(const Arguments& arguments);
 
 // "fp16 8192^3"
 std::string phase_name(const workloads::Load& load);
 
+// Prints the result as the options ask, and returns the exit status.
+int conclude(const Arguments& arguments, const RunResult& run);
+using Conclude = std::function<int(const Arguments&, const RunResult&)>;
+
 // Adds the options of every run to the plan and runs it: in the daemon if one takes it, and otherwise here.
 // Prints the result, or with --detach the run's number, and returns the exit status.
-int execute(const Arguments& arguments, Plan plan, std::optional<ProgramSpec> program = std::nullopt);
+int execute(const Arguments& arguments, Plan plan, std::optional<ProgramSpec> program = std::nullopt,
+            const Conclude& conclude_with = conclude);
 
 // For a run that an error left without a result. Otherwise CI would find no file, or the last run's.
 void write_error_as_junit(const Arguments& arguments, const std::string& plan, const std::exception& error);
-
-// Prints the result as the options ask, and returns the exit status.
-int conclude(const Arguments& arguments, const RunResult& run);
 
 }  // namespace jetwatt::cli

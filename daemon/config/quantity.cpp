@@ -88,6 +88,21 @@ double parse_watts(std::string_view typed) {
   return parse_quantity(typed, {"a power", "15W or 15000mW", {{" w watt watts", 1}, {"mw", 1e-3}, {"kw", 1e3}}});
 }
 
+double parse_watt_hours(std::string_view typed) {
+  const Kind kind{
+      "a battery's energy", "100Wh, which is its volts times its Ah", {{"wh", 1}, {"mwh", 1e-3}, {"kwh", 1e3}}};
+  const double watt_hours = parse_quantity(typed, kind);
+  if (watt_hours <= 0) refuse(typed, kind.what, kind.examples);
+  return watt_hours;
+}
+
+double parse_per_second(std::string_view typed) {
+  const Kind kind{"a number of items a second", "30, 30fps or 0.5/s", {{" /s fps hz", 1}, {"k k/s khz", 1e3}}};
+  const double per_second = parse_quantity(typed, kind);
+  if (per_second <= 0) refuse(typed, kind.what, kind.examples);
+  return per_second;
+}
+
 double parse_celsius(std::string_view typed) {
   return parse_quantity(typed, {"a temperature in °C", "23C or 85C", {{" c °c ºc ℃ ° degc celsius", 1}}, true});
 }

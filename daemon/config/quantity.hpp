@@ -13,6 +13,10 @@ namespace jetwatt::config {
 double parse_seconds(std::string_view typed);
 // "15W", "15 W", "15000mW". A bare number is watts.
 double parse_watts(std::string_view typed);
+// "100Wh", "0.1 kWh". A bare number is refused, as it could be mAh.
+double parse_watt_hours(std::string_view typed);
+// "30", "30fps", "30/s", "30 Hz", "1.5k".
+double parse_per_second(std::string_view typed);
 // "85", "85C", "85 °C".
 double parse_celsius(std::string_view typed);
 // "1.1T", "850 GFLOP", "1.1e12".

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "daemon/model/check.hpp"
+#include "daemon/model/note.hpp"
+#include "daemon/model/search.hpp"
 #include "daemon/model/tally.hpp"
 #include "workloads/load.hpp"
 
@@ -21,6 +23,8 @@ enum class RunKind {
   kCurve,
   kModeSweep,
   kCommandSweep,
+  kSearch,
+  kCommandSearch,
   kExec,
   kImport,
   kRecording,
@@ -38,6 +42,8 @@ inline Names<RunKind> names_of(RunKind) {
            {kCurve, "curve"},
            {kModeSweep, "curve-modes"},
            {kCommandSweep, "curve-command"},
+           {kSearch, "optimize"},
+           {kCommandSearch, "optimize-command"},
            {kExec, "exec"},
            {kImport, "import"},
            {kRecording, "recording"},
@@ -71,18 +77,19 @@ struct ModeSetting {
   bool needs_reboot = false;
 };
 
-// Caps on top of the mode that the run began in, with dynamic clocks. Each is a value from its clock's table.
-struct ClockCaps {
-  std::optional<double> cpu_hertz;
-  std::optional<double> gpu_hertz;
-  std::optional<double> emc_hertz;
+// Caps on top of the mode that the run began in, with dynamic clocks. Work may go on while they change.
+struct CapSetting {
+  ClockCaps caps;
+  bool original = false;  // Instead the clocks are as they were before the run, which had these caps.
 };
 
-using BoardSetting = std::variant<ModeSetting, ClockCaps>;
+using BoardSetting = std::variant<ModeSetting, CapSetting>;
 
 // The user's program as the work of a phase.
 struct ProgramWork {
   bool warms_up = false;  // It first runs once unmeasured.
+  // It is measured for the phase's time, from count to count, and is left running. This has no JSON form.
+  bool runs_on = false;
 };
 
 // What ends a phase before its time is up.
@@ -103,6 +110,16 @@ struct PhasePlan {
   std::string repeats;
   std::optional<ProgramWork> program;
   std::optional<BoardSetting> setting;  // It has no JSON form, so no client can ask it of the daemon.
+
+  const CapSetting* cap_setting() const { return setting ? std::get_if<CapSetting>(&*setting) : nullptr; }
+};
+
+struct SearchPlan {
+  Search search;
+  PhasePlan trial;                  // Each trial is this phase, with a name and a setting.
+  std::optional<std::string> item;  // The count to judge a program by. Its first counts may decide that.
+  double power_lag_seconds = 0;
+  std::vector<Note> notes;  // Of what is left out of the search.
 };
 
 // One mode of a stored `curve --modes` run, for `explain` to advise from.
@@ -142,6 +159,7 @@ struct Plan {
   std::vector<SweptMode> swept_modes;  // The newest run first.
   std::optional<std::string> label;
   ProgramPlan program;
+  std::optional<SearchPlan> search;  // It has no JSON form.
 
   bool has_work() const;
 };

@@ -19,6 +19,15 @@ const workloads::LoadType* WorkloadResult::load() const {
   return details.index() < std::size(workloads::kLoadTypes) ? &workloads::kLoadTypes[details.index()] : nullptr;
 }
 
+std::optional<double> PhaseResult::watts_at_work() const {
+  if (!module_power_watts.mean) return std::nullopt;
+  double watts = *module_power_watts.mean;
+  if (working) watts = std::max(watts, working->module_power_watts.value_or(0));
+  for (const auto& [item, counted] : counts)
+    watts = std::max(watts, counted.joules_each.value_or(0) * counted.per_second.value_or(0));
+  return watts;
+}
+
 Statistic PhaseResult::all_zones() const {
   Statistic all;
   const auto* hottest = hottest_among(temperature_celsius, &Statistic::max);
@@ -49,6 +58,13 @@ std::map<std::string, double> throttle_causes(const PhaseResult& phase) {
 }
 
 const PhaseResult* RunResult::main_phase() const {
+  if (search && (search->optimum || search->nearest)) {
+    const ClockCaps& answer = search->optimum ? *search->optimum : *search->nearest;
+    for (auto trial = search->trials.rbegin(); trial != search->trials.rend(); ++trial) {
+      const auto phase = std::ranges::find(phases, trial->phase, &PhaseResult::name);
+      if (*trial == answer && phase != phases.end()) return &*phase;
+    }
+  }
   const auto found = std::find_if(phases.rbegin(), phases.rend(), [](const auto& phase) { return phase.products > 0; });
   if (found != phases.rend()) return &*found;
   for (const auto& point : points_in<CommandPoint>(curve)) {

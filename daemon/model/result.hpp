@@ -264,8 +264,12 @@ struct PhaseResult : Throughput {
   std::map<std::string, CountResult> counts;
   std::map<std::string, TimerResult> timers;
   std::vector<SpikeResult> spikes;
-  std::optional<int> exit_status;  // Of the user's command in one mode of a sweep, unless jetwatt ended it.
+  std::optional<int> exit_status;  // Of the user's command in a sweep or a search, unless jetwatt ended it.
+  // Of a search: the caps in force. Where one did not take effect, it is what the clock had instead.
+  std::optional<ClockCaps> caps;
 
+  // The mean power, but without a program's start-up, which must not bring it under a budget.
+  std::optional<double> watts_at_work() const;
   // The highest temperature and the best coverage of the chip's zones, since single zones drop out in normal use.
   Statistic all_zones() const;
   // That highest temperature as a figure, which is unknown if the temperatures are in doubt.
@@ -332,6 +336,24 @@ struct CommandResult {
   bool traced = false;
 };
 
+// In JSON, `optimum` and `trials` are keys of the run itself.
+struct SearchResult : SearchFindings {
+  SearchGoal goal;
+  std::optional<std::string> item;  // What a program's rates count. Without one, they are runs of the whole command.
+  bool original_pinned = false;
+  // The optimum's figures over those of the original setting.
+  std::optional<double> rate_ratio;
+  std::optional<double> power_ratio;
+  std::vector<Trial> trials;
+};
+
+// How long a battery would feed the module alone. It is worked out when a run is printed, and never stored.
+struct BatteryResult {
+  double watt_hours = 0;
+  std::optional<double> watts;
+  std::optional<double> hours;
+};
+
 struct RunResult {
   int schema = 1;
   std::optional<std::int64_t> id;  // Empty if the run is not in the history.
@@ -353,14 +375,16 @@ struct RunResult {
   std::vector<CheckResult> checks;
   std::optional<Explanation> explanation;
   Curve curve;
+  std::optional<SearchResult> search;
+  std::optional<BatteryResult> battery;
   std::optional<CommandResult> command;
   std::optional<SupplyResult> supply;
   std::optional<BaselineResult> baseline;
   std::optional<LastReadings> last_readings;
   std::optional<std::string> history_error;  // Why the history could not be read or written.
 
-  // The last phase that did work, which stands for the run in lists and metrics; failing that, a curve's best, or the
-  // last one.
+  // The phase that stands for the run in lists and metrics: the last trial of a search's answer, or the last phase that
+  // did work; failing that, a curve's best, or the last one.
   const PhaseResult* main_phase() const;
   std::optional<double> ambient_celsius() const;
 };
@@ -375,6 +399,7 @@ struct LiveRun {
   std::string step;  // "tuning 3/8", "settling"; empty while measuring.
   double measured_seconds = 0;
   double planned_seconds = 0;
+  std::optional<double> seconds_left;  // Of a search that uses all its trials.
   bool simulated = false;
   std::optional<double> budget_watts;  // As the user gave it.
   std::optional<PhaseResult> recent;   // The last few seconds.

@@ -53,10 +53,10 @@ void note_fields(const Field& field, const char* key, const char* data_key, Note
   }
 }
 
-// The kinds of curve share one name in JSON, and differ in their plan.
-void read_kind_of_curve(RunResult& run) {
-  for (const RunKind kind : {RunKind::kModeSweep, RunKind::kCommandSweep}) {
-    if (run.kind == RunKind::kCurve && run.plan == name(kind)) run.kind = kind;
+// The kinds of one command share its name in JSON, and differ in their plan.
+void read_kind_from_plan(RunResult& run) {
+  for (const RunKind kind : all_of<RunKind>()) {
+    if (command_name(kind) == name(run.kind) && run.plan == name(kind)) run.kind = kind;
   }
 }
 
@@ -105,6 +105,35 @@ inline void from_json(const Json& json, Curve& curve) {
   const bool of_command = std::ranges::any_of(points, [](const auto& point) { return point.seconds || point.failed; });
   curve = of_command ? Curve(points) : Curve(json.get<std::vector<LoadPoint>>());
 }
+
+#define CAP_FIELDS FIELD(cpu_hertz), FIELD(gpu_hertz), FIELD(emc_hertz)
+
+JETWATT_JSON(ClockCaps, CAP_FIELDS)
+JETWATT_JSON(ClockShares, FIELD(cpu_ratio), FIELD(gpu_ratio), FIELD(emc_ratio))
+JETWATT_JSON(SearchGoal, FIELD(budget_watts), FIELD(per_second))
+JETWATT_JSON(Trial, CAP_FIELDS, FIELD(watts), FIELD(per_second), FIELD(throttled), FIELD(original), FIELD(phase))
+JETWATT_JSON(SettingFigures, bool estimated = value.trials == 0; CAP_FIELDS, FIELD(watts), FIELD(per_second),
+                                                                 FIELD(throttled), FIELD(trials),
+                                                                 field("estimated", estimated))
+JETWATT_JSON(SearchResult, FIELD(goal), FIELD(item), FIELD(confirmed), FIELD(nearest), FIELD(original),
+             FIELD(original_pinned), FIELD(rate_ratio), FIELD(power_ratio),
+             field("estimated_dependence", value.dependence), FIELD(watts_noise_ratio), FIELD(rate_noise_ratio),
+             FIELD(paced_per_second))
+JETWATT_JSON(BatteryResult, FIELD(watt_hours), FIELD(watts), FIELD(hours))
+
+namespace {
+
+// It serves both directions.
+template <class Field, class OptionalSearch>
+void search_fields(const Field& field, OptionalSearch& search) {
+  field("search", search);
+  SearchResult none;
+  auto& result = search ? *search : none;
+  field("optimum", result.optimum);
+  field("trials", result.trials);
+}
+
+}  // namespace
 
 JETWATT_JSON(HoldResult, FIELD(target_watts), FIELD(settle_seconds), FIELD(out_of_reach), FIELD(error_ratio),
              FIELD(in_band_ratio))
@@ -182,7 +211,7 @@ JETWATT_JSON(PhaseResult, FIELD(name), FIELD(start_seconds), FIELD(seconds), FIE
              FIELD(throttled_seconds_by_cause), FIELD(last_ops_per_second), FIELD(ended_early), FIELD(stalled_seconds),
              FIELD(cool), FIELD(doubts), FIELD(board_limits), FIELD(event_cost), FIELD(throttled_source), FIELD(gpu),
              FIELD(counts), FIELD(exit_status), FIELD(working), FIELD(answer), FIELD(culprit), FIELD(pace), FIELD(host),
-             FIELD(trace), FIELD(timers), FIELD(spikes))
+             FIELD(trace), FIELD(timers), FIELD(spikes), FIELD(caps))
 JETWATT_JSON(BoardSummary, FIELD(model), FIELD(module), FIELD(l4t), FIELD(jetpack), FIELD(boot_id), FIELD(power_mode),
              FIELD(fan_profile), FIELD(clocks_pinned), FIELD(module_rails), FIELD(rail_parents))
 JETWATT_JSON(CheckResult, FIELD(name), FIELD(verdict), NOTE_FIELDS(detail, "detail_data"), FIELD(phase), FIELD(unit),
@@ -194,9 +223,11 @@ JETWATT_JSON(RunResult, FIELD(schema), FIELD(id), FIELD(kind), FIELD(plan), FIEL
              NOTE_FIELDS(reasons, "reason_data"), NOTE_FIELDS(notes, "note_data"), FIELD(simulated), FIELD(version),
              FIELD(start_timestamp_seconds), FIELD(seconds), FIELD(board_restarted), FIELD(samples_dropped),
              FIELD(board), FIELD(phases), FIELD(checks), FIELD(explanation), FIELD(curve), FIELD(supply),
-             FIELD(baseline), FIELD(last_readings), FIELD(history_error), FIELD(command))
+             FIELD(baseline), FIELD(last_readings), FIELD(history_error), FIELD(command),
+             search_fields(field, value.search), FIELD(battery))
 JETWATT_JSON(LiveRun, FIELD(kind), FIELD(plan), FIELD(phase), FIELD(phase_number), FIELD(phase_count), FIELD(step),
-             FIELD(measured_seconds), FIELD(planned_seconds), FIELD(simulated), FIELD(budget_watts), FIELD(recent))
+             FIELD(measured_seconds), FIELD(planned_seconds), FIELD(simulated), FIELD(budget_watts), FIELD(recent),
+             FIELD(seconds_left))
 
 std::string run_json(const RunResult& run) {
   Json json = run;
@@ -206,8 +237,14 @@ std::string run_json(const RunResult& run) {
 
 RunResult run_from_json(std::string_view text) {
   auto run = parse_json(text).get<RunResult>();
-  read_kind_of_curve(run);
+  read_kind_from_plan(run);
   return run;
+}
+
+std::string with_battery(std::string_view run, const BatteryResult& battery) {
+  Json json = parse_json(run);
+  json["battery"] = battery;
+  return dump(json);
 }
 
 std::string live_json(const LiveRun& live) {

@@ -9,6 +9,9 @@ namespace jetwatt {
 std::string run_json(const RunResult& run);
 RunResult run_from_json(std::string_view text);
 
+// The JSON of a stored run as it is, but for that key.
+std::string with_battery(std::string_view run, const BatteryResult& battery);
+
 std::string live_json(const LiveRun& live);
 LiveRun live_from_json(std::string_view text);
 

@@ -4,6 +4,7 @@
 
 #include "daemon/analysis/explain/explanation.hpp"
 #include "daemon/analysis/run_types.hpp"
+#include "daemon/analysis/search/words.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
 
@@ -23,6 +24,12 @@ bool kind_is(const RunResult& run) {
 
 constexpr RunTest* is_load_curve = kind_is<RunKind::kCurve, RunKind::kModeSweep>;
 constexpr RunTest* is_command_sweep = kind_is<RunKind::kCommandSweep>;
+constexpr RunTest* is_search = kind_is<RunKind::kSearch, RunKind::kCommandSearch>;
+
+// A search lowers the clocks on purpose, so the diagnosis of one of its trials would advise raising them.
+bool is_no_search(const RunResult& run) {
+  return !is_search(run);
+}
 
 bool is_explained(const RunResult& run) {
   return run.kind == RunKind::kExplain && explained_phase(run) != nullptr;
@@ -63,27 +70,29 @@ constexpr Section kSections[] = {
     {"bench", "Benchmark", add_bench_tables, kind_is<RunKind::kBench>, kind_is<RunKind::kBench>},
     {"curve", "Efficiency curve", add_curve, is_load_curve, is_load_curve, curve_charts},
     {"modes", "Power modes", add_command_modes, is_command_sweep, is_command_sweep, command_mode_charts},
+    {"search", "Search of the clocks", add_search, is_search, is_search, search_chart},
     {"transfers", "Transfer rate by size", add_transfer_tables, kind_is<RunKind::kTransfer>, every_run,
      transfer_charts},
-    {"gap", "From the peak to the achieved rate", add_gap, is_explained, every_run},
+    {"gap", "From the peak to the achieved rate", add_gap, is_explained, is_no_search},
     {"experiments", "Experiments", add_experiments, is_explained, is_explained},
     {"findings", "Findings", add_findings, is_explained, every_run},
     {"advice", "Advice, with the measured gain of each change alone", add_advice, is_explained, every_run},
     {"counts", "Items counted", add_counts, nullptr, lists_phases},
     {"timers", "Timers", add_timers, nullptr, lists_phases},
-    {"program", "What limits the program", add_program, nullptr, every_run},
+    {"program", "What limits the program", add_program, nullptr, is_no_search},
     {"trace", "Kernels, copies and CUDA calls", add_trace, nullptr, every_run},
-    {"threads", "The busiest threads", add_threads, nullptr, every_run},
-    {"spikes", "The worst spikes", add_spikes, nullptr, every_run},
+    {"threads", "The busiest threads", add_threads, nullptr, is_no_search},
+    {"spikes", "The worst spikes", add_spikes, nullptr, is_no_search},
     {"timelines", "Timelines", nullptr, nullptr, nullptr, timeline_charts},
     {"phases", "Phases", add_phases, lists_phases, nullptr, phases_html},
     {"command", "Command", add_command, lists_phases, lists_phases},
     {"", "", add_counts, lists_phases},
     {"", "", add_timers, lists_phases},
     {"", "", add_trace, every_run},
-    {"", "", add_spikes, every_run},
-    {"", "", add_threads, every_run},
-    {"", "", add_program, every_run},
+    {"", "", add_spikes, is_no_search},
+    {"", "", add_threads, is_no_search},
+    {"", "", add_program, is_no_search},
+    {"", "", add_battery, every_run},
     {"qualification", "Qualification", add_qualification, every_run, nullptr, qualification_html},
     {"last-readings", "Before the run was cut off", add_last_readings, every_run, every_run},
     {"baseline", "Baseline", add_baseline, every_run, every_run},
@@ -128,6 +137,7 @@ std::string progress_line(const LiveRun& live) {
                                          : live.phase);
   parts.push_back(live.step.empty() ? fmt::format("{:.0f}/{:.0f} s", live.measured_seconds, live.planned_seconds)
                                     : live.step);
+  if (live.seconds_left) parts.push_back(time_left_words(*live.seconds_left));
   if (const auto& recent = live.recent) {
     if (recent->ops_per_second) parts.push_back(rate(recent->ops_per_second, recent->workloads.front()));
     if (recent->module_power_watts.mean) parts.push_back(watts(recent->module_power_watts.mean));

@@ -4,12 +4,6 @@
 #include <cmath>
 
 namespace jetwatt {
-namespace {
-
-// A sample waits this long for an iteration to end with, and is then cut anyway, so that a power cut loses little.
-constexpr Seconds kLongestSample{1.4};
-
-}  // namespace
 
 LoadPhase::LoadPhase(Instant now, PhasePlan plan, RunContext& context)
     : PhaseRun(std::move(plan), context), start_(now) {
@@ -82,7 +76,7 @@ bool LoadPhase::reached_goal(double elapsed_seconds) {
 
 bool LoadPhase::stage_over(double elapsed_seconds) {
   if (stage_ == Stage::kMeasuring) return reached_goal(elapsed_seconds) || elapsed_seconds >= plan_.seconds;
-  return elapsed_seconds >= *plan_.settle_seconds && (!hold_ || hold_->settled());
+  return elapsed_seconds >= *plan_.settle_seconds && !context_.awaits_caps && (!hold_ || hold_->settled());
 }
 
 void LoadPhase::on_product(Instant stamp) {
@@ -96,6 +90,7 @@ void LoadPhase::advance(Instant at) {
   if (over || !last_cut_aligned_ || at - context_.samples.last_cut() >= kSample) cut(at, true);
   if (!over) return;
   if (hold_ && stage_ == Stage::kSettling) description_.hold->settle_seconds = elapsed;
+  if (plan_.cap_setting() != nullptr && stage_ == Stage::kSettling) describe();
   stage_ = stage_ == Stage::kSettling ? Stage::kMeasuring : Stage::kDone;
   stage_start_ = at;
   context_.host.mark(measuring());

@@ -45,6 +45,10 @@ void PhaseRun::describe() {
   description_.conditions = conditions_of(context_.board);
   if (!plan_.program) description_.conditions.idle_gpu_load_ratio = context_.idle_gpu_load_ratio;
   description_.conditions.ambient_celsius = context_.plan.ambient_celsius;
+  if (const auto* setting = plan_.cap_setting()) {
+    description_.caps = setting->caps;
+    description_.conditions.mode_mismatch.reset();  // They differ from the mode's on purpose.
+  }
   description_.conditions.paced = plan_.hold || plan_.square_seconds;
   description_.workloads.clear();
   for (const auto& worker : context_.workers) {

@@ -31,6 +31,9 @@ struct RunContext {
   SupplyMeter supply;
   Analysis analysis;
   double duty = 1;  // As the workers were last told.
+  // The readings do not show the phase's caps yet, so its settling goes on.
+  bool awaits_caps = false;
+  bool program_runs_on = false;  // A CountingPhase has started the user's program, and it has not ended.
 
   const RunType& type() const { return type_of(plan.kind); }
   void pace(Instant now, double new_duty);
@@ -63,6 +66,9 @@ class PhaseRun {
 
  protected:
   static constexpr Seconds kSample{1};
+  // A sample waits this long for an iteration or a count to end with, and is then cut anyway, so that a power cut loses
+  // little.
+  static constexpr Seconds kLongestSample{1.4};
 
   PhaseRun(PhasePlan plan, RunContext& context);
   void describe();

@@ -10,7 +10,7 @@ namespace jetwatt {
 
 ProgramPhase::ProgramPhase(PhasePlan plan, RunContext& context)
     : PhaseRun(std::move(plan), context), warming_up_(plan_.program->warms_up) {
-  if (const auto count = context.plan.phases.size(); count > 1)
+  if (const auto count = context.plan.phases.size(); count > 1 && !context.plan.search)
     context.host.inform(fmt::format("phase {} of {}: {}", context.result.phases.size() + 1, count, plan_.name));
   context.host.tell_program(ProgramOrder::kPrepare);
 }

@@ -8,6 +8,8 @@
 #include "daemon/analysis/judge/comparison.hpp"
 #include "daemon/analysis/judge/conclusion.hpp"
 #include "daemon/analysis/measure/board_summary.hpp"
+#include "daemon/analysis/search/words.hpp"
+#include "daemon/run/counting_phase.hpp"
 #include "daemon/run/load_phase.hpp"
 #include "daemon/run/program_phase.hpp"
 #include "text/strings.hpp"
@@ -138,6 +140,7 @@ void Run::on_board(Instant now, const Board& board) {
   if (!admitted_) return admit(now);
   yield_if_asked(now);
   if (phase_ && phase_->needs_guard()) supervise(now);
+  if (phase_ && planned().cap_setting() != nullptr) watch_caps(now);
   if (phase_) phase_->tick(now);
   step(now);
 }
@@ -153,7 +156,7 @@ void Run::on_report(Instant now, std::size_t slot, const workloads::Report& repo
     close_phase();
     result_.phases.back().skipped = ending->reason;
     plan_next_phase();
-    stop_workers(now);
+    stop_work(now);
     step(now);
   } else if (const auto* ready = std::get_if<workloads::Ready>(&report)) {
     result_.simulated = result_.simulated || ready->hardware.simulated;
@@ -184,6 +187,10 @@ void Run::on_exit(Instant now, std::size_t slot, Note how) {
 void Run::on_program(Instant now, Instant at, const ProgramEvent& event) {
   note_pause(now);
   end_if_suspended(now);
+  if (std::holds_alternative<ProgramEnded>(event) || std::holds_alternative<ProgramNotStarted>(event)) {
+    context_.program_runs_on = false;
+    if (std::exchange(program_is_ending_, false)) return step(now);
+  }
   if (!phase_) return;
   if (const auto* failure = std::get_if<ProgramNotStarted>(&event)) {
     if (result_.command) result_.command->exit_status = failure->status;
@@ -225,7 +232,7 @@ void Run::end_work(Instant now, const Ending& ending) {
       phase_->break_off(now);
       close_phase();
     }
-    stop_workers(now);
+    stop_work(now);
   }
   step(now);
 }
@@ -238,9 +245,9 @@ void Run::step(Instant now) {
     close_phase();
     if (!context_.begun) return finish(now);
     plan_next_phase();
-    if (!keeps_workers()) stop_workers(now);
+    if (!keeps_work()) stop_work(now);
   }
-  if (dying_workers_ > 0 && now < dying_deadline_) return;
+  if ((dying_workers_ > 0 || program_is_ending_) && now < dying_deadline_) return;
   if (result_.verdict || !phases_left()) return finish(now);
   if (dying_workers_ > 0) {
     return end_work(now, {Verdict::kFail,
@@ -251,12 +258,30 @@ void Run::step(Instant now) {
 
 bool Run::enter_setting(Instant now) {
   const auto state = setting_steps_.prepare(now, planned(), context_.board, result_);
-  if (state == SettingSteps::State::kPassedOver) plan_next_phase();
-  if (state != SettingSteps::State::kInForce) return false;
-  context_.samples.cut(now);  // The change belongs to no phase.
+  const bool work_goes_on = !context_.workers.empty() || context_.program_runs_on;
+  if (state == SettingSteps::State::kPassedOver) {
+    plan_next_phase();
+    if (work_goes_on) stop_work(now);
+    return false;
+  }
+  // Work is guarded only within a phase, so that begins at once, and waits for the caps while it settles.
+  context_.awaits_caps = state == SettingSteps::State::kWaiting;
+  if (context_.awaits_caps && !work_goes_on) return false;
+  if (!work_goes_on) context_.samples.cut(now);  // The change belongs to no phase.
   context_.clock_caps_hertz.clear();
   observe(Board(context_.board));
+  setting_steps_.begin_phase();
   return true;
+}
+
+void Run::watch_caps(Instant now) {
+  if (caps_fault_) return;
+  caps_fault_ = setting_steps_.watch_caps(now, *planned().cap_setting(), context_.board);
+  if (caps_fault_ && !phase_->stop_program()) phase_->break_off(now);
+  if (!context_.awaits_caps || !setting_steps_.caps_confirmed()) return;
+  context_.awaits_caps = false;
+  context_.clock_caps_hertz.clear();
+  observe(Board(context_.board));
 }
 
 void Run::begin_phase(Instant now) {
@@ -276,7 +301,9 @@ void Run::begin_phase(Instant now) {
       context_.workers.emplace_back(now, load, settings_.guard);
     }
   }
-  if (plan.program) {
+  if (plan.program && plan.program->runs_on) {
+    phase_ = std::make_unique<CountingPhase>(now, plan, context_);
+  } else if (plan.program) {
     phase_ = std::make_unique<ProgramPhase>(plan, context_);
   } else {
     phase_ = std::make_unique<LoadPhase>(now, plan, context_);
@@ -287,29 +314,56 @@ void Run::begin_phase(Instant now) {
 
 void Run::close_phase() {
   std::exchange(phase_, nullptr)->conclude();
+  if (const auto fault = std::exchange(caps_fault_, std::nullopt)) {
+    result_.phases.back().skipped = fault->note;
+    result_.phases.back().caps = fault->in_force;
+  }
 }
 
 void Run::plan_next_phase() {
   const auto plan_next = context_.type().plan_next;
   if (result_.verdict || plan_next == nullptr) return;
+  const std::size_t trials = result_.search ? result_.search->trials.size() : 0;
+  const std::size_t notes = result_.notes.size();
   if (const auto obstacle = plan_next(plan_, result_)) {
     result_.verdict = Verdict::kInconclusive;
     result_.reasons.push_back(*obstacle);
   }
+  if (result_.search) tell_of_search(trials, notes);
 }
 
-bool Run::keeps_workers() const {
+void Run::tell_of_search(std::size_t earlier_trials, std::size_t earlier_notes) {
+  for (std::size_t i = earlier_notes; i < result_.notes.size(); ++i) context_.host.warn(result_.notes[i].words());
+  if (result_.search->trials.size() > earlier_trials)
+    context_.host.inform(trial_progress(result_, plan_.search->search.most_trials, seconds_left()));
+}
+
+// A command that runs to its exit is taken to need as long as it did last time.
+double Run::seconds_left() const {
+  double seconds = 0;
+  for (std::size_t i = result_.phases.size(); i < plan_.phases.size() && !result_.verdict; ++i) {
+    const PhasePlan& phase = plan_.phases[i];
+    const bool timed = phase.seconds > 0 || result_.phases.empty();
+    seconds += phase.settle_seconds.value_or(0) + (timed ? phase.seconds : result_.phases.back().seconds);
+  }
+  return seconds;
+}
+
+bool Run::keeps_work() const {
   if (result_.verdict || !phases_left() || result_.phases.empty()) return false;
   const PhasePlan& last = plan_.phases[result_.phases.size() - 1];
-  return planned().loads == last.loads && planned().repeats == last.repeats && !planned().setting;
+  return planned().loads == last.loads && planned().repeats == last.repeats &&
+         (!planned().setting || planned().cap_setting() != nullptr);
 }
 
-void Run::stop_workers(Instant now) {
+void Run::stop_work(Instant now) {
   context_.host.kill_workers();
   context_.workers.clear();
   context_.duty = 1;
+  if (context_.program_runs_on && !std::exchange(program_is_ending_, true))
+    context_.host.tell_program(ProgramOrder::kStop);
   dying_workers_ += std::exchange(running_workers_, 0);
-  // The settings are put back only once the workers have gone.
+  // The settings are put back only once the work has gone.
   const bool more_follows = context_.type().changes_settings || (!result_.verdict && phases_left());
   dying_deadline_ = now + (more_follows ? kExitBetweenPhases : kExitAtEnd);
 }
@@ -342,12 +396,19 @@ LiveRun Run::live() const {
                .phase_count = plan_.phases.size(),
                .simulated = result_.simulated,
                .budget_watts = settings_.budget_watts};
+  if (plan_.search) {
+    live.phase_count = static_cast<std::size_t>(plan_.search->search.most_trials);
+    live.phase_number = std::min(result_.search ? result_.search->trials.size() + 1 : 0, live.phase_count);
+    live.seconds_left = seconds_left();
+  }
   if (phase_) {
     phase_->report(live);
   } else if (finished_) {
     live.step = "finishing";
   } else if (admitted_) {
-    live.step = context_.type().changes_settings && dying_workers_ == 0 ? "changing the mode" : "stopping the load";
+    const bool stopping = !context_.type().changes_settings || dying_workers_ > 0 || program_is_ending_;
+    const char* change = plan_.search ? "changing the clocks" : "changing the mode";
+    live.step = stopping ? "stopping the load" : change;
   } else if (gates_) {
     live.step = "checking the gates";
   } else {

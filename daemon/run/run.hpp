@@ -37,11 +37,14 @@ class Run {
   void note_pause(Instant now);
   void step(Instant now);
   bool enter_setting(Instant now);
+  void watch_caps(Instant now);
   void begin_phase(Instant now);
   void close_phase();
   void plan_next_phase();
-  bool keeps_workers() const;
-  void stop_workers(Instant now);
+  void tell_of_search(std::size_t earlier_trials, std::size_t earlier_notes);
+  double seconds_left() const;
+  bool keeps_work() const;
+  void stop_work(Instant now);
   void end_work(Instant now, const Ending& ending);
   void finish(Instant now);
   bool phases_left() const { return result_.phases.size() < plan_.phases.size(); }
@@ -69,7 +72,9 @@ class Run {
   std::unique_ptr<PhaseRun> phase_;
   std::size_t dying_workers_ = 0;
   std::size_t running_workers_ = 0;
+  bool program_is_ending_ = false;  // One that ran on from phase to phase.
   Instant dying_deadline_;
+  std::optional<SettingSteps::Fault> caps_fault_;  // It has spoilt the phase, which is ending.
   Instant next_lease_;
   Instant next_heat_warning_;
   Instant readings_fresh_at_;  // Again, after a suspension.

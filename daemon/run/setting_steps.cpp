@@ -1,11 +1,6 @@
 #include "daemon/run/setting_steps.hpp"
 
-#include <fmt/core.h>
-
-#include <cmath>
-
 #include "daemon/analysis/explain/curve.hpp"
-#include "daemon/model/sample.hpp"
 
 namespace jetwatt {
 namespace {
@@ -21,26 +16,6 @@ SettingSteps::State pass_over(const PhasePlan& phase, const Note& reason, RunRes
   return SettingSteps::State::kPassedOver;
 }
 
-// These say how the board differs from having the setting in force, if it does.
-std::optional<std::string> shortfall_of(const ModeSetting& mode, const Board& board) {
-  // A mode whose floors equal its caps looks pinned without jetson_clocks.
-  return mode_shortfall(board, mode.id, mode.pinned ? std::optional(true) : std::nullopt);
-}
-
-std::optional<std::string> shortfall_of(const ClockCaps& caps, const Board& board) {
-  constexpr double kSameClockRatio = 0.005;
-  const auto cap_of = [&](const char* clock) { return part(board.clock(clock), &sensors::ClockDomain::max_hertz); };
-  for (const auto& [clock, wanted, in_force] : {std::tuple("CPU", caps.cpu_hertz, board.highest_core_cap_hertz()),
-                                                {"GPU", caps.gpu_hertz, cap_of("gpu")},
-                                                {"memory", caps.emc_hertz, cap_of("emc")}}) {
-    if (!wanted) continue;
-    if (!in_force) return fmt::format("the cap on the {} clock cannot be read", clock);
-    if (std::abs(*in_force / *wanted - 1) > kSameClockRatio)
-      return fmt::format("the {} clock is capped at {:.0f} MHz, not {:.0f}", clock, *in_force / 1e6, *wanted / 1e6);
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 SettingSteps::State SettingSteps::prepare(Instant now, const PhasePlan& phase, const Board& board, RunResult& run) {
@@ -49,29 +24,55 @@ SettingSteps::State SettingSteps::prepare(Instant now, const PhasePlan& phase, c
   if (mode != nullptr && mode->needs_reboot)
     return pass_over(phase, {"needs_reboot", "needs a reboot, as its GPU gating mask differs"}, run);
   if (control_ == nullptr) return fail(phase, {"not_set", "this process does not change the board's settings"}, run);
-  if (!used_ && board.clocks_pinned == true && (mode == nullptr || !mode->pinned)) {
+  if (!used_ && board.clocks_pinned == true && mode != nullptr && !mode->pinned) {
     run.notes.emplace_back(
         "clocks_unpinned",
         "the clocks were pinned at the start, so jetson_clocks is undone for the sweep and restored after it");
   }
   used_ = true;
-  if (!entered_) {
-    try {
-      control_->enter(setting);
-    } catch (const std::runtime_error& error) {
-      return fail(phase, {"not_set", "", error.what()}, run);
-    }
-    entered_ = true;
-    since_.reset();
-    return State::kWaiting;
+  if (entered_) return mode != nullptr ? confirm_mode(now, phase, board, run) : confirm_caps(now, phase, board, run);
+  try {
+    control_->enter(setting);
+  } catch (const std::runtime_error& error) {
+    return fail(phase, {"not_set", "", error.what()}, run);
   }
+  entered_ = true;
+  since_.reset();
+  if (mode == nullptr) caps_.emplace(*phase.cap_setting());
+  return State::kWaiting;
+}
+
+SettingSteps::State SettingSteps::confirm_mode(Instant now, const PhasePlan& phase, const Board& board,
+                                               RunResult& run) {
+  const auto& mode = std::get<ModeSetting>(*phase.setting);
   if (!since_) since_ = now;
   if (now - *since_ < kFreshSettingReadings) return State::kWaiting;
-  if (const auto shortfall = std::visit([&](const auto& each) { return shortfall_of(each, board); }, setting)) {
-    return now - *since_ < kLongestSettingChange ? State::kWaiting : fail(phase, {"not_set", *shortfall}, run);
-  }
+  // A mode whose floors equal its caps looks pinned without jetson_clocks.
+  const auto shortfall = mode_shortfall(board, mode.id, mode.pinned ? std::optional(true) : std::nullopt);
+  if (!shortfall) return State::kInForce;
+  return now - *since_ < kLongestSettingChange ? State::kWaiting : fail(phase, {"not_set", *shortfall}, run);
+}
+
+// Caps that do not take effect fail no check here, since a search can do without some of them.
+SettingSteps::State SettingSteps::confirm_caps(Instant now, const PhasePlan& phase, const Board& board,
+                                               RunResult& run) {
+  const auto fault = watch_caps(now, *phase.cap_setting(), board);
+  if (!fault) return caps_confirmed() ? State::kInForce : State::kWaiting;
   entered_ = false;
-  return State::kInForce;
+  pass_over(phase, fault->note, run);
+  run.phases.back().caps = fault->in_force;
+  return State::kPassedOver;
+}
+
+std::optional<SettingSteps::Fault> SettingSteps::watch_caps(Instant now, const CapSetting& setting,
+                                                            const Board& board) {
+  auto fault = caps_.value().observe(now, board);
+  try {
+    if (!fault && caps_->wants_second_write(now)) control_->enter(setting);
+  } catch (const std::runtime_error& error) {
+    fault = Fault{{"not_set", "did not take effect", error.what()}, setting.caps};
+  }
+  return fault;
 }
 
 SettingSteps::State SettingSteps::fail(const PhasePlan& phase, const Note& why, RunResult& run) {

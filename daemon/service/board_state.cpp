@@ -18,7 +18,7 @@ report::BoardState board_state(Board board, const config::Config& config, std::o
 std::vector<Warning> stored_warnings(const config::Config& config, const std::optional<LiveRun>& run) {
   std::vector<Warning> found;
   const bool sweeping = run && type_of(run->kind).changes_settings;
-  if (!sweeping && has_abandoned_mode(config.root)) found.push_back(saved_mode_warning());
+  if (!sweeping && has_abandoned_mode(config.root)) found.push_back(saved_mode_warning(config.root));
   try {
     if (const auto block = restart_block(config)) found.push_back(*block);
   } catch (const std::exception&) {

@@ -10,6 +10,7 @@
 #include "daemon/service/control_server.hpp"
 #include "daemon/service/discovery.hpp"
 #include "daemon/service/service.hpp"
+#include "daemon/settings/board_settings.hpp"
 #include "daemon/store/history/run_reader.hpp"
 
 namespace jetwatt {
@@ -26,6 +27,7 @@ class Daemon {
         shutdown_(loop_),
         systemd_(loop_, [this] { return activity(); }) {
     const auto& config = service_.config();
+    undo_killed_search(config);
     loop_.on_signals({SIGINT, SIGTERM}, [this](int) { shut_down(); });
     std::signal(SIGHUP, SIG_DFL);  // It ends nothing here, so a reload works under nohup too.
     loop_.on_signals({SIGHUP}, [this](int) { reload(); });

@@ -12,6 +12,7 @@
 
 #include "daemon/os/log.hpp"
 #include "daemon/os/unix_socket.hpp"
+#include "daemon/settings/board_settings.hpp"
 #include "files/descriptor.hpp"
 #include "text/strings.hpp"
 
@@ -82,6 +83,7 @@ config::Config config_for_control(const config::Overrides& overrides, bool needs
     if (const auto running = discover(config); running && !jetwatt_listens(config.socket)) {
       config.socket = running->socket;
     }
+    undo_killed_search(config);
     return config;
   } catch (const InputError& error) {
     auto config = config::complete_config({}, overrides);

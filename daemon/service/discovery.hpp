@@ -19,7 +19,8 @@ class DiscoveryServer {
 };
 
 // The configuration with the socket at which a jetwatt listens, if one does. If the file is bad, this warns and goes
-// on without it. It throws the file's InputError only if nothing listens and `needs_file_otherwise` is set.
+// on without it. As every start does, it puts back the clocks of a killed search. It throws the file's InputError only
+// if nothing listens and `needs_file_otherwise` is set.
 config::Config config_for_control(const config::Overrides& overrides, bool needs_file_otherwise);
 
 }  // namespace jetwatt

@@ -31,9 +31,10 @@ void Session::start_worker(std::size_t slot, const workloads::Load& load) {
         run_.on_exit(now(), slot, how);
       }};
   const auto mode = shared_.sampler.board().mode;
-  const workloads::Start start{.load = load,
-                               .cache_dir = StateFolder(config_.state_dir).path_of(StateFolder::kTuning),
-                               .power_mode = mode ? mode->name : ""};
+  // What is tuned under a search's caps must not be taken for the mode's own choice later.
+  const std::string mode_name = (mode ? mode->name : "") + (plan_.search ? ", capped" : "");
+  const workloads::Start start{
+      .load = load, .cache_dir = StateFolder(config_.state_dir).path_of(StateFolder::kTuning), .power_mode = mode_name};
   // The worker sizes its load to leave what the run would yield for.
   const ChildSpec program{.command = {config_.worker},
                           .environment = {fmt::format("JETWATT_KEEP_MEMORY_BYTES={:.0f}",

@@ -10,8 +10,10 @@
 #include "daemon/analysis/explain/curve.hpp"
 #include "daemon/os/child_process.hpp"
 #include "daemon/os/log.hpp"
+#include "daemon/os/shared_folder.hpp"
 #include "daemon/sampling/board_sampler.hpp"
 #include "daemon/settings/memory_clock.hpp"
+#include "daemon/settings/saved_limits.hpp"
 
 namespace jetwatt {
 namespace {
@@ -19,9 +21,17 @@ namespace {
 constexpr const char* kNvpmodel = "/usr/sbin/nvpmodel";
 constexpr const char* kJetsonClocks = "/usr/bin/jetson_clocks";
 constexpr Seconds kLongestModeProgram{30};
+constexpr const char* kTooHotToSave =
+    "heat is lowering the clocks' caps, so they could not be put back: stop the load, and let the board cool first";
 
 std::string boot_of(const Board& board) {
   return board.identity ? board.identity->boot_id : "";
+}
+
+// A board tree's owner stands for its root.
+bool is_root_of_board(const config::Config& config) {
+  struct stat top {};
+  return geteuid() == 0 || (stat((config.root + '/').c_str(), &top) == 0 && top.st_uid == geteuid());
 }
 
 }  // namespace
@@ -30,12 +40,8 @@ BoardSettings::~BoardSettings() {
   if (restore_due_) log_failure(Priority::kError, "run `sudo jetwatt curve --restore`", [this] { restore(); });
 }
 
-void BoardSettings::require_means() const {
-  // A board tree's owner stands for its root.
-  struct stat top {};
-  if (geteuid() != 0 && (stat((config_.root + '/').c_str(), &top) != 0 || top.st_uid != geteuid())) {
-    throw std::runtime_error("only root can change the power mode: run this with sudo");
-  }
+void BoardSettings::require_mode_programs() const {
+  require_root(config_, "the power mode");
   program(kNvpmodel);
   program(kJetsonClocks);
 }
@@ -74,30 +80,54 @@ void BoardSettings::jetson_clocks(std::vector<std::string> arguments) const {
   run_program(arguments, kLongestModeProgram);
 }
 
-void BoardSettings::save() {
+void BoardSettings::open_empty_folder() {
   if (!folder_) folder_.emplace(config_.root);
   if (folder_->load()) throw std::runtime_error("an earlier sweep is not undone: run `sudo jetwatt curve --restore`");
+  folder_->clear();  // jetson_clocks asks before it overwrites.
+}
+
+void BoardSettings::save_mode() {
+  open_empty_folder();
   const Board board = read_board(config_);
   if (const auto obstacle = mode_sweep_obstacle(board)) throw std::runtime_error(*obstacle);
-  folder_->clear();  // jetson_clocks asks before it overwrites.
   jetson_clocks({"--store", folder_->clocks_file()});
   const SavedMode mode{board.mode->id, *board.clocks_pinned, boot_of(board), read_memory_clock(config_.root)};
   folder_->save(mode);
   saved_ = mode;
 }
 
-void BoardSettings::enter(const BoardSetting& setting) {
-  if (!saved_) save();
+void BoardSettings::save_limits() {
+  open_empty_folder();
+  const Board board = read_board(config_);
+  SavedMode mode{read_mode_id(config_.root), board.clocks_pinned == true, boot_of(board),
+                 read_memory_clock(config_.root), cap_files_.emplace(config_.root).read_limits(board)};
+  // A cap reads as the limit in force, so one that is saved while heat lowers it would be put back too low.
+  if (board.thermal_throttled() == true || read_board(config_).thermal_throttled() == true)
+    throw std::runtime_error(kTooHotToSave);
+  folder_->save(mode);
+  saved_ = std::move(mode);
+}
+
+void BoardSettings::enter_mode(const ModeSetting& mode) {
+  if (!saved_) save_mode();
   restore_due_ = true;
-  // The mode comes first, since it rewrites the clocks' floors and caps.
+  set_mode(mode.id);
+  if (mode.pinned) jetson_clocks({});
+}
+
+void BoardSettings::enter_caps(const CapSetting& setting) {
+  if (!saved_) save_limits();
+  restore_due_ = true;
+  if (read_mode_id(config_.root) != saved_.value().id)
+    throw std::runtime_error("another program has changed the power mode");
+  if (setting.original) return write_back_limits(config_.root, *saved_);
+  cap_files_.value().unpin(saved_->pinned);
+  cap_files_->write(setting.caps);
+}
+
+void BoardSettings::enter(const BoardSetting& setting) {
   const auto* mode = std::get_if<ModeSetting>(&setting);
-  set_mode(mode != nullptr ? mode->id : saved_.value().id);
-  if (mode == nullptr) {
-    may_be_capped_ = true;
-    write_clock_caps(config_.root, std::get<ClockCaps>(setting));
-  } else if (mode->pinned) {
-    jetson_clocks({});
-  }
+  mode != nullptr ? enter_mode(*mode) : enter_caps(std::get<CapSetting>(setting));
 }
 
 void BoardSettings::verify(int id, std::optional<bool> pinned, const std::vector<FileSetting>& settings) const {
@@ -119,7 +149,7 @@ void BoardSettings::restore_clocks(const SavedMode& saved) const {
     return (saved.pinned && setting.path.ends_with("min_freq")) || !read_setting(config_.root, setting.path);
   });
   // The file contains that mode's caps, which must not go into another.
-  verify(saved.id, std::nullopt, {});
+  verify(saved.id.value(), std::nullopt, {});
   jetson_clocks({"--restore", file});
   if (saved.pinned) {
     // The file has the locks of some clocks, but not their rates. And clocks that were pinned by hand had no locks.
@@ -128,7 +158,20 @@ void BoardSettings::restore_clocks(const SavedMode& saved) const {
   }
   restore_memory_clock(config_.root, saved.memory_clock);
   settings.insert(settings.end(), saved.memory_clock.begin(), saved.memory_clock.end());
-  verify(saved.id, saved.pinned, settings);
+  verify(*saved.id, saved.pinned, settings);
+}
+
+std::string BoardSettings::restore_mode(const Board& board, bool rebooted) const {
+  const int id = saved_.value().id.value();
+  const bool pinned = rebooted ? board.clocks_pinned == true : saved_->pinned;
+  if (recovering_ || mode_shortfall(board, id, std::nullopt)) set_mode(id);
+  if (rebooted) {
+    if (pinned) jetson_clocks({});
+    verify(id, pinned ? std::optional(true) : std::nullopt, {});
+  } else {
+    restore_clocks(*saved_);
+  }
+  return fmt::format("back in mode {}, with {} clocks", id, pinned ? "pinned" : "dynamic");
 }
 
 std::optional<std::string> BoardSettings::restore() {
@@ -138,23 +181,58 @@ std::optional<std::string> BoardSettings::restore() {
   // Clocks do not outlast a reboot. After one they are as the boot left them, and stay so.
   const std::string boot = boot_of(board);
   const bool rebooted = !boot.empty() && !saved_->boot_id.empty() && boot != saved_->boot_id;
-  const bool pinned = rebooted ? board.clocks_pinned == true : saved_->pinned;
-  if (may_be_capped_ || mode_shortfall(board, saved_->id, std::nullopt)) set_mode(saved_->id);
-  if (rebooted) {
-    if (pinned) jetson_clocks({});
-    verify(saved_->id, pinned ? std::optional(true) : std::nullopt, {});
+  const auto mode_id = read_mode_id(config_.root);
+  std::string state;
+  if (saved_->limits.empty()) {
+    state = restore_mode(board, rebooted);
+  } else if (rebooted) {
+    state = "a reboot has reset the clocks";
+  } else if (mode_id && mode_id != saved_->id) {
+    state = fmt::format("the clocks are those of mode {}, which another program has set since", *mode_id);
   } else {
-    restore_clocks(*saved_);
+    state = restore_limits(config_, *saved_);
   }
   folder_->clear();
-  return fmt::format("back in mode {}, with {} clocks", std::exchange(saved_, std::nullopt)->id,
-                     pinned ? "pinned" : "dynamic");
+  saved_.reset();
+  return state;
 }
 
 std::optional<std::string> BoardSettings::recover() {
   saved_ = folder_.emplace(config_.root).load();
-  may_be_capped_ = true;
+  recovering_ = true;
   return restore();
+}
+
+void add_board_to_search(const config::Config& config, SearchPlan& plan) {
+  const Board board = read_board(config);
+  // A mode may be there to protect the supply. A budget does that in its place.
+  ClockCapFiles(config.root).describe(board, plan.search.goal.budget_watts.has_value(), plan);
+  if (!board.power || !board.module_watts())
+    throw std::runtime_error("a search needs the module's power, which cannot be read: see `jetwatt status`");
+  if (board.thermal_throttled() == true) throw std::runtime_error(kTooHotToSave);
+  plan.power_lag_seconds = board.power->lag_seconds;
+}
+
+void require_root(const config::Config& config, const char* what) {
+  if (!is_root_of_board(config))
+    throw std::runtime_error(fmt::format("only root can change {}: run this with sudo", what));
+}
+
+bool undo_cut_off_change(const config::Config& config) {
+  BoardSettings settings(config);
+  const bool of_search = has_saved_limits(config.root);
+  of_search ? require_root(config, "the clocks") : settings.require_mode_programs();
+  const auto run_lock = BoardLock::try_take(config.socket, Claim::kRun);
+  if (!run_lock) return false;
+  if (const auto state = settings.recover())
+    log(Priority::kInfo, fmt::format("undid {}: {}", of_search ? "a search of the clocks" : "a mode sweep", *state));
+  return true;
+}
+
+void undo_killed_search(const config::Config& config) {
+  if (!has_saved_limits(config.root) || !has_abandoned_mode(config.root) || !is_root_of_board(config)) return;
+  log_failure(Priority::kWarning, "`jetwatt optimize` has not put the clocks back",
+              [&] { undo_cut_off_change(config); });
 }
 
 }  // namespace jetwatt

@@ -3,11 +3,13 @@
 #include "daemon/config/config.hpp"
 #include "daemon/model/plan.hpp"
 #include "daemon/run/setting_steps.hpp"
+#include "daemon/settings/clock_caps.hpp"
 #include "daemon/settings/saved_mode.hpp"
 
 namespace jetwatt {
 
-// Changes mode and clocks through nvpmodel, jetson_clocks and the caps' own files. Its user holds the run lock.
+// Changes the mode through nvpmodel and jetson_clocks, or else the caps through their own files. Its user holds the
+// run lock.
 class BoardSettings final : public SettingControl {
  public:
   explicit BoardSettings(config::Config config) : config_(std::move(config)) {}
@@ -15,7 +17,7 @@ class BoardSettings final : public SettingControl {
   ~BoardSettings() override;
 
   // Throws unless this user may change the mode, and both programs are there.
-  void require_means() const;
+  void require_mode_programs() const;
   void enter(const BoardSetting& setting) override;
   std::optional<std::string> restore() override;
   // The same, for what an earlier process saved.
@@ -26,7 +28,12 @@ class BoardSettings final : public SettingControl {
   void unpin() const;
   void set_mode(int id) const;
   void jetson_clocks(std::vector<std::string> arguments) const;
-  void save();
+  void enter_mode(const ModeSetting& mode);
+  void enter_caps(const CapSetting& setting);
+  void open_empty_folder();
+  void save_mode();
+  void save_limits();
+  std::string restore_mode(const Board& board, bool rebooted) const;
   void verify(int id, std::optional<bool> pinned, const std::vector<FileSetting>& settings) const;
   void restore_clocks(const SavedMode& saved) const;
 
@@ -34,11 +41,19 @@ class BoardSettings final : public SettingControl {
   std::optional<SavedModeFolder> folder_;
   std::optional<SavedMode> saved_;
   bool restore_due_ = false;
-  bool may_be_capped_ = false;  // Only setting the mode again lifts the caps.
+  bool recovering_ = false;  // The earlier process may have died with the mode half set.
+  std::optional<ClockCapFiles> cap_files_;
 };
 
-// Writes the caps that are given to the board under `root`. Only a reading shows whether they took effect. Throws
-// std::runtime_error, naming the clock or the file.
-void write_clock_caps(const std::string& root, const ClockCaps& caps);
+// Completes a search that has its goal with what the board allows. Throws std::runtime_error if it cannot be made here.
+void add_board_to_search(const config::Config& config, SearchPlan& plan);
+
+// Throws unless this user may change the board's settings. `what` completes "only root can change".
+void require_root(const config::Config& config, const char* what);
+
+// Undoes a sweep or a search that was cut off. False if a run is in the way. Throws std::runtime_error.
+bool undo_cut_off_change(const config::Config& config);
+// For every start of jetwatt: puts back the clocks that a killed search left, if this user may. A failure is logged.
+void undo_killed_search(const config::Config& config);
 
 }  // namespace jetwatt

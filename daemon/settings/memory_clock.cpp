@@ -43,10 +43,14 @@ std::vector<FileSetting> read_memory_clock(const std::string& root) {
   return settings;
 }
 
+bool shows_what_was_asked(const std::string& path) {
+  return path == kEmcRate;
+}
+
 void restore_memory_clock(const std::string& root, const std::vector<FileSetting>& saved) {
   for (const FileSetting& setting : saved) {
-    // The rate's file shows what was asked for, even if the firmware has overridden it since.
-    if (setting.path == kEmcRate || read_setting(root, setting.path) != setting.value) write_setting(root, setting);
+    if (shows_what_was_asked(setting.path) || read_setting(root, setting.path) != setting.value)
+      write_setting(root, setting);
   }
 }
 

@@ -10,6 +10,8 @@ namespace jetwatt {
 // Those that this board has, in the order in which they must be written.
 std::vector<FileSetting> read_memory_clock(const std::string& root);
 
+// The rate's file does, even if the firmware has overridden the rate since. So it is written whatever it reads.
+bool shows_what_was_asked(const std::string& path);
 void restore_memory_clock(const std::string& root, const std::vector<FileSetting>& saved);
 
 // Lets the clock follow the load again, within its cap.

@@ -21,6 +21,8 @@ namespace {
 constexpr const char* kSavedModeFolder = "/var/lib/jetwatt-modes";
 constexpr const char* kSavedModeFile = "/mode";
 constexpr const char* kMemoryClockFile = "/memory-clock";
+constexpr const char* kLimitsFile = "/clock-limits";
+constexpr const char* kNoMode = "none";
 
 // Appends `bytes`, if any, and waits for the disk.
 void flush_to_disk(const std::string& path, int flags, std::string_view bytes = {}) {
@@ -34,17 +36,6 @@ std::vector<FileSetting> read_settings_file(const std::string& path) {
   constexpr std::size_t kLargestFileBytes = 1U << 20U;
   require_trusted(path);
   return parse_settings(text::read_text_file(path, kLargestFileBytes));
-}
-
-// The value that a file has without jetson_clocks, if that changes it. The kernel raises a floor of 0 to the lowest
-// clock.
-std::optional<std::string> unpinned_value(std::string_view path) {
-  constexpr std::pair<std::string_view, const char*> kUnpinned[] = {
-      {"min_freq", "0"}, {"/disable", "0"}, {"/mrq_rate_locked", "0"}, {"/bwmgr_halt", "0"}, {"/railgate_enable", "1"}};
-  for (const auto& [ending, value] : kUnpinned) {
-    if (path.ends_with(ending)) return value;
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -72,21 +63,28 @@ SavedModeFolder::SavedModeFolder(const std::string& root) : folder_(root + kSave
   lock_ = Descriptor(open((folder_ + "/lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
   if (!lock_) throw std::system_error(errno, std::generic_category(), "cannot lock " + folder_);
   if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0)
-    throw std::runtime_error("another mode sweep is active: wait for it to end");
+    throw std::runtime_error("another jetwatt is changing the mode or the clocks: wait for it to end");
 }
 
 std::optional<SavedMode> SavedModeFolder::load() const {
   const std::string path = folder_ + kSavedModeFile;
   if (!std::filesystem::exists(std::filesystem::symlink_status(path))) return std::nullopt;
   require_trusted(path);
-  require_trusted(clocks_file());
+  const bool has_limits = std::filesystem::exists(std::filesystem::symlink_status(folder_ + kLimitsFile));
+  if (!has_limits) require_trusted(clocks_file());
   const std::string content = text::read_text_file(path, 4096);
   const auto words = text::words(content);
   const auto id = words.size() < 2 ? std::nullopt : text::parse_integer(words[0]);
-  if (!id || *id < 0 || *id > std::numeric_limits<int>::max() || (words[1] != "pinned" && words[1] != "dynamic")) {
+  const bool has_mode = id && *id >= 0 && *id <= std::numeric_limits<int>::max();
+  if (words.size() < 2 || !(has_mode || (has_limits && words[0] == kNoMode)) ||
+      (words[1] != "pinned" && words[1] != "dynamic")) {
     throw std::runtime_error(path + " is damaged: set the mode with `sudo nvpmodel -m ID`, then remove the file");
   }
-  SavedMode mode{static_cast<int>(*id), words[1] == "pinned", std::string(words.size() > 2 ? words[2] : "")};
+  SavedMode mode{.pinned = words[1] == "pinned", .boot_id = std::string(words.size() > 2 ? words[2] : "")};
+  if (has_mode) mode.id = static_cast<int>(*id);
+  if (has_limits) mode.limits = read_settings_file(folder_ + kLimitsFile);
+  if (has_limits && mode.limits.empty())
+    throw std::runtime_error(folder_ + kLimitsFile + " is damaged: reboot, then remove " + path);
   if (std::filesystem::exists(folder_ + kMemoryClockFile))
     mode.memory_clock = read_settings_file(folder_ + kMemoryClockFile);
   return mode;
@@ -94,8 +92,12 @@ std::optional<SavedMode> SavedModeFolder::load() const {
 
 void SavedModeFolder::save(const SavedMode& mode) {
   const std::string path = folder_ + kSavedModeFile;
-  chmod(clocks_file().c_str(), 0600);
-  flush_to_disk(clocks_file(), O_RDONLY);
+  if (mode.limits.empty()) {
+    chmod(clocks_file().c_str(), 0600);
+    flush_to_disk(clocks_file(), O_RDONLY);
+  } else {
+    flush_to_disk(folder_ + kLimitsFile, O_WRONLY | O_CREAT | O_TRUNC, settings_text(mode.limits));
+  }
   flush_to_disk(folder_ + kMemoryClockFile, O_WRONLY | O_CREAT | O_TRUNC, settings_text(mode.memory_clock));
   // The lock is taken before others can open the file, since a reader could keep it from us.
   std::filesystem::remove(path + ".part");
@@ -106,7 +108,8 @@ void SavedModeFolder::save(const SavedMode& mode) {
   if (fcntl(in_use_.get(), F_OFD_SETLK, &whole_file) != 0 || fchmod(in_use_.get(), 0644) != 0)
     throw std::system_error(errno, std::generic_category(), "cannot save " + path);
   flush_to_disk(path + ".part", O_WRONLY,
-                fmt::format("{} {} {}\n", mode.id, mode.pinned ? "pinned" : "dynamic", mode.boot_id));
+                fmt::format("{} {} {}\n", mode.id ? std::to_string(*mode.id) : kNoMode,
+                            mode.pinned ? "pinned" : "dynamic", mode.boot_id));
   std::filesystem::rename(path + ".part", path);
   flush_to_disk(folder_, O_RDONLY);
   flush_to_disk(folder_ + "/..", O_RDONLY);
@@ -117,6 +120,7 @@ void SavedModeFolder::clear() const {
   flush_to_disk(folder_, O_RDONLY);
   std::filesystem::remove(clocks_file());
   std::filesystem::remove(folder_ + kMemoryClockFile);
+  std::filesystem::remove(folder_ + kLimitsFile);
 }
 
 std::vector<FileSetting> stored_pinning(const std::string& path) {
@@ -145,8 +149,14 @@ bool has_abandoned_mode(const std::string& root) {
   return !in_use && has_saved_mode(root);
 }
 
-Warning saved_mode_warning() {
-  return {"mode_not_restored", "`jetwatt curve --modes` has not put the power mode and clocks back",
+bool has_saved_limits(const std::string& root) {
+  return access((root + kSavedModeFolder + kLimitsFile).c_str(), F_OK) == 0;
+}
+
+Warning saved_mode_warning(const std::string& root) {
+  return {"mode_not_restored",
+          has_saved_limits(root) ? "`jetwatt optimize` has not put the clocks back"
+                                 : "`jetwatt curve --modes` has not put the power mode and clocks back",
           "run `sudo jetwatt curve --restore`"};
 }
 

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <stdexcept>
 #include <system_error>
+#include <utility>
 
 #include "text/strings.hpp"
 
@@ -37,6 +38,15 @@ std::optional<std::string> first_difference(const std::string& root, const std::
   for (const auto& [path, value] : settings) {
     if (const auto found = read_setting(root, path); found != value)
       return fmt::format("{} is {}, not {}", path, found.value_or("unreadable"), value);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> unpinned_value(std::string_view path) {
+  constexpr std::pair<std::string_view, const char*> kUnpinned[] = {
+      {"min_freq", "0"}, {"/disable", "0"}, {"/mrq_rate_locked", "0"}, {"/bwmgr_halt", "0"}, {"/railgate_enable", "1"}};
+  for (const auto& [ending, value] : kUnpinned) {
+    if (path.ends_with(ending)) return value;
   }
   return std::nullopt;
 }

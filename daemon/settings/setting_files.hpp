@@ -26,6 +26,10 @@ void write_setting(const std::string& root, const FileSetting& setting);
 // Names the first file that does not have its value, if any.
 std::optional<std::string> first_difference(const std::string& root, const std::vector<FileSetting>& settings);
 
+// The value that a file has without jetson_clocks, if that changes it. The kernel raises a floor of 0 to the lowest
+// clock.
+std::optional<std::string> unpinned_value(std::string_view path);
+
 // As `jetson_clocks --store` writes them: a line of "path:value" for each.
 std::vector<FileSetting> parse_settings(std::string_view lines);
 std::string settings_text(const std::vector<FileSetting>& settings);

@@ -51,6 +51,7 @@ class ClocksSource final : public Source {
     const std::string online = online_.text(online_problems).value_or("");
     const bool cores_changed = std::exchange(online_cores_, online) != online;
     if (search_.due(now) || cores_changed) find_clocks();
+    if (first_cap_changed()) bounds_.timer.expire();
     if (bounds_.due(now, kSoon)) {
       for (Clock& core : cores_) core.read_bounds(bounds_.problems);
     }
@@ -78,6 +79,14 @@ class ClocksSource final : public Source {
   }
 
  private:
+  // The cores' caps mostly change together, so one of them tells when to read all.
+  bool first_cap_changed() {
+    if (cores_.empty()) return false;
+    Problems reported_with_the_bounds;
+    Clock& first = cores_.front();
+    return first.hertz(first.cap, reported_with_the_bounds) != first.values.max_hertz;
+  }
+
   void read_clock(Clock& clock, Readings& readings) {
     const auto hertz = clock.hertz(clock.current, readings.problems);
     // Thor's GPU reads 0 while it is off.

@@ -5,7 +5,8 @@ import unittest
 
 from harness import Case
 
-TOOLS = {"systemctl": "echo ActiveState=active", "journalctl": "echo started", "nvpmodel": "exit 3",
+TOOLS = {"systemctl": "echo ActiveState=active", "journalctl": "echo started",
+         "nvpmodel": '[ "$1" = -p ] && exec "$JETWATT_ROOT/usr/sbin/nvpmodel" "$@"; exit 3',
          "tegrastats": "echo 'RAM 1/8MB'; exec sleep 60"}
 
 
@@ -20,7 +21,8 @@ class FirstBoard(Case):
             result = self.site.json("first-board", "-o", archive, "--duration", "12s", "--label", "carrier X")
         outcomes = {each["name"]: each["outcome"] for each in result["assumptions"]}
         self.assertEqual(outcomes, {"cycles_under_throttling": "held", "event_cost": "held", "counters": "failed",
-                                    "cuda_in_sandbox": "held", "power_between_turns": "not_tested"}, result)
+                                    "cuda_in_sandbox": "held", "power_between_turns": "not_tested",
+                                    "clock_caps": "held", "mode_file": "held"}, result)
         self.assertIn("the simulated board has none", result["assumptions"][2]["detail"])
         self.assertTrue(result["simulated"])
         self.assertIn("nvpmodel.txt: `nvpmodel -q` exited with status 3", result["not_gathered"])
@@ -28,7 +30,7 @@ class FirstBoard(Case):
         with tarfile.open(archive) as tar:
             files = {item.name.split("/", 1)[1]: tar.extractfile(item).read() for item in tar if item.isfile()}
         self.assertLessEqual({"status.json", "check.json", "soak.json", "profile.json", "tegrastats.log", "journal.txt",
-                              "assumptions.json", "root/etc/nv_tegra_release"}, set(files))
+                              "optimize.json", "mode.conf", "assumptions.json", "root/etc/nv_tegra_release"}, set(files))
         self.assertFalse([name for name, content in files.items() if b"a secret" in content])
         soak = json.loads(files["soak.json"])
         self.assertEqual(self.site.json("show", self.site.write("a.jwrun", files[f"run-{soak['id']}.jwrun"])), soak)

@@ -67,20 +67,5 @@ TEST(CommandSweep, APlansChecksJudgeTheProgramAsTheyJudgeALoad) {
   EXPECT_THAT(words_of(run.reasons), ElementsAre(HasSubstr("max_power")));
 }
 
-TEST(ClockCapsInAPlan, EachSlowsTheProgramAndOneThatIsNotInForceIsNotMeasured) {
-  VirtualHost host(healthy_board(Module::kOrinNanoSuper));
-  Plan plan{.kind = RunKind::kCommandSweep, .name = "caps"};
-  for (const ClockCaps& caps : {ClockCaps{}, ClockCaps{.cpu_hertz = 729.6e6}, ClockCaps{.gpu_hertz = 510e6},
-                                ClockCaps{.emc_hertz = 665.6e6}, ClockCaps{.gpu_hertz = 550e6}}) {
-    plan.phases.push_back({.name = std::to_string(plan.phases.size()), .program = ProgramWork{}, .setting = caps});
-  }
-  const RunResult run = host.run(plan);
-  for (std::size_t i = 1; i <= 3; ++i)
-    EXPECT_LT(frames_a_second(run.phases.at(i)), 0.95 * frames_a_second(run.phases.at(0))) << i;
-  EXPECT_EQ(run.phases.at(4).skipped.value().words(),
-            "did not take effect: the GPU clock is capped at 510 MHz, not 550");
-  EXPECT_EQ(run.verdict, Verdict::kFail);
-}
-
 }  // namespace
 }  // namespace jetwatt::sim

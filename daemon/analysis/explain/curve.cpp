@@ -34,15 +34,9 @@ bool on_the_line(const LoadPoint& point) {
   return point.watts && point.ops_per_second && !point.out_of_reach;
 }
 
-// A long start-up lowers a command's mean power, and must not bring it under a budget.
 double watts_at_work(const RunResult& run, const CurvePoint& point) {
-  double watts = point.watts.value_or(0);
   const auto phase = std::ranges::find(run.phases, point.phase, &PhaseResult::name);
-  if (phase == run.phases.end()) return watts;
-  if (phase->working) watts = std::max(watts, phase->working->module_power_watts.value_or(0));
-  for (const auto& [item, counted] : phase->counts)
-    watts = std::max(watts, counted.joules_each.value_or(0) * counted.per_second.value_or(0));
-  return watts;
+  return std::max(point.watts.value_or(0), phase == run.phases.end() ? 0 : phase->watts_at_work().value_or(0));
 }
 
 // Whether pacing gained nothing over mixing idle and the full load.

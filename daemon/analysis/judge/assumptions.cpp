@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
+#include "daemon/analysis/search/words.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {
@@ -113,6 +115,37 @@ Judgement judge_sandbox(const BoardTrial& trial) {
   return {kFailed, "the GPU works outside the service, but not in it: " + reasons};
 }
 
+Judgement judge_caps(const BoardTrial& trial) {
+  constexpr double kOverCapRatio = 1.02;
+  if (!trial.caps.search) return {kNotTested, trial.caps.obstacle};
+  const RunResult& run = *trial.caps.search;
+  for (const CheckResult& check : run.checks) {
+    if (check.verdict == Verdict::kFail && check.name != "goal") return {kFailed, check.detail.words()};
+  }
+  for (const Note& note : run.notes) {
+    if (note.code == "steps_left_out" || note.code == "caps_changed") return {kFailed, note.words()};
+  }
+  for (const PhaseResult& phase : run.phases) {
+    const double cap_hertz = phase.caps && phase.settled ? phase.caps->gpu_hertz.value_or(HUGE_VAL) : HUGE_VAL;
+    if (phase.counted_clock_hertz > cap_hertz * kOverCapRatio) {
+      return {kFailed, fmt::format("the GPU counted {:.0f} MHz under a cap of {:.0f}", *phase.counted_clock_hertz / 1e6,
+                                   cap_hertz / 1e6)};
+    }
+  }
+  if (!run.search || run.search->trials.empty())
+    return {kNotTested, "the search made no trial: " + text::join(words_of(run.reasons), "; ")};
+  const auto& trials = run.search->trials;
+  if (!trials.front().emc_hertz) return {kFailed, "the memory clock has no cap, or no table of rates"};
+  return {kHeld, fmt::format("the readings showed the caps in {} trials under load, first {}, and then their return",
+                             trials.size(), caps_words(trials.front()))};
+}
+
+Judgement judge_mode_file(const BoardTrial& trial) {
+  if (trial.caps.mode_fault) return {kFailed, *trial.caps.mode_fault};
+  if (!trial.caps.mode_file_checked) return {kNotTested, "the search of the clocks gave no answer to write"};
+  return {kHeld, "`nvpmodel -p` took the file"};
+}
+
 }  // namespace
 
 std::vector<Assumption> judge_assumptions(const BoardTrial& trial) {
@@ -124,7 +157,9 @@ std::vector<Assumption> judge_assumptions(const BoardTrial& trial) {
           judged("event_cost", "An over-current event costs what jetwatt assumes", judge_event_cost),
           judged("counters", "The GPU's hardware counters can be read, and are right", judge_counters),
           judged("cuda_in_sandbox", "CUDA works in the service's sandbox", judge_sandbox),
-          judged("power_between_turns", "The counters change the power only during their turns", judge_counter_power)};
+          judged("power_between_turns", "The counters change the power only during their turns", judge_counter_power),
+          judged("clock_caps", "Caps on the CPU, GPU and memory clocks take effect, and can be put back", judge_caps),
+          judged("mode_file", "nvpmodel accepts the mode that `optimize --write-mode` adds", judge_mode_file)};
 }
 
 }  // namespace jetwatt

@@ -22,12 +22,21 @@ struct CounterPower {
   std::optional<double> between_turns_watts;
 };
 
+// A short search of the clocks.
+struct CapTrial {
+  std::optional<RunResult> search;
+  std::string obstacle;                   // Why there was none.
+  bool mode_file_checked = false;         // By `nvpmodel -p`, with the search's answer as one more mode.
+  std::optional<std::string> mode_fault;  // Why that failed, or the file could not be written.
+};
+
 struct BoardTrial {
   std::optional<RunResult> check;    // Outside the service.
   RunResult soak;                    // One phase of fp16 on the GPU.
   bool soaked_in_service = false;    // In the daemon, under its systemd unit.
   std::optional<RunResult> profile;  // Taken while the soak was measured.
   CounterPower counter_power;
+  CapTrial caps;
 };
 
 std::vector<Assumption> judge_assumptions(const BoardTrial& trial);

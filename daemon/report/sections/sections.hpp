@@ -10,17 +10,19 @@ using PrintSection = void(Printer& page, const RunResult& run);
 using DrawSection = Html(const RunResult& run, const Timeline& timeline);
 
 PrintSection add_header, add_checks, add_notes, add_verdict, add_closing_summary;
-PrintSection add_bench_tables, add_curve, add_command_modes, add_transfer_tables;
+PrintSection add_bench_tables, add_curve, add_command_modes, add_search, add_transfer_tables;
 PrintSection add_gap, add_experiments, add_findings, add_advice, add_forum_summary;
 PrintSection add_phases, add_command, add_counts, add_timers, add_last_readings, add_baseline, add_qualification;
-PrintSection add_program, add_trace, add_threads, add_spikes;
-DrawSection summary_html, checks_html, provenance_html, curve_charts, command_mode_charts, transfer_charts, phases_html,
-    qualification_html;
+PrintSection add_program, add_trace, add_threads, add_spikes, add_battery;
+DrawSection summary_html, checks_html, provenance_html, curve_charts, command_mode_charts, search_chart,
+    transfer_charts, phases_html, qualification_html;
 
 inline constexpr std::size_t kMostListedPhases = 100;  // In HTML.
 
 // The phase that stands for the run: the one explained, the fastest of a sweep, or else the main one.
 const PhaseResult* featured_phase(const RunResult& run);
+// The best setting of a search and what it gained, in a sentence or two. Empty if it has none.
+std::optional<std::string> search_answer(const RunResult& run);
 // "FAIL (simulated)", for a run with a verdict.
 Cell verdict_of(const RunResult& run);
 

@@ -65,14 +65,14 @@ Html tiles_of(const PhaseResult& phase) {
 }
 
 std::optional<std::string> answer_of(const RunResult& run) {
-  if (!is_one_program(run) || run.phases.empty() || !run.phases[0].answer) return std::nullopt;
-  return (run.simulated ? "Simulated: " : "") + *run.phases[0].answer;
+  const auto answer = is_one_program(run) && !run.phases.empty() ? run.phases[0].answer : search_answer(run);
+  return answer ? std::optional((run.simulated ? "Simulated: " : "") + *answer) : std::nullopt;
 }
 
 }  // namespace
 
 const PhaseResult* featured_phase(const RunResult& run) {
-  if (run.kind == RunKind::kSoak || run.phases.empty()) return run.main_phase();
+  if (run.kind == RunKind::kSoak || run.search || run.phases.empty()) return run.main_phase();
   if (const auto* explained = run.kind == RunKind::kExplain ? explained_phase(run) : nullptr) return explained;
   const auto fastest = std::ranges::max_element(
       run.phases, {}, [](const PhaseResult& phase) { return std::pair(phase.settled, phase.ops_per_second); });
@@ -157,6 +157,24 @@ void add_checks(Printer& page, const RunResult& run) {
         {fmt::format("  {:4}  {}{}  ", mark, title, std::string(widest - width(title), ' ')), tone_of(check.verdict)},
         check.detail.words());
   }
+}
+
+void add_battery(Printer& page, const RunResult& run) {
+  if (!run.battery) return;
+  page.gap();
+  const auto& [watt_hours, drawn_watts, hours] = *run.battery;
+  if (!hours) {
+    return page.paragraph("Battery: ", run.search ? "there is no answer to give the hours of."
+                                                  : "the hours are unknown, as the module's power is.");
+  }
+  const bool names_phase = !run.search && run.phases.size() > 1;
+  page.paragraph("Battery: ",
+                 fmt::format("an estimated {} h on {:g} Wh, at the {} of {}. That is the module alone, without the "
+                             "carrier board, peripherals and the converter's losses.",
+                             figure(hours, 1), watt_hours, watts(drawn_watts),
+                             names_phase  ? "phase " + featured_phase(run)->name
+                             : run.search ? "the answer"
+                                          : "this run"));
 }
 
 void add_notes(Printer& page, const RunResult& run) {

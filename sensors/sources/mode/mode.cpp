@@ -16,10 +16,6 @@ namespace jetwatt::sensors {
 namespace {
 
 constexpr const char* kStatusFolder = "/var/lib/nvpmodel";
-constexpr const char* kStatusFile = "/var/lib/nvpmodel/status";
-constexpr const char* kStockFile = "/etc/nvpmodel.conf";
-// `nvpmodel -f FILE` records its file here, and the id in the status file then refers to that one.
-constexpr const char* kChoiceFile = "/var/lib/nvpmodel/conf_file_path";
 
 // No file is kept open: the boot script deletes one and relinks another, and editors replace by renaming.
 class ModeSource final : public Source {
@@ -59,13 +55,13 @@ class ModeSource final : public Source {
   }
 
   std::optional<int> read_status(Problems& problems) {
-    const FileText status = files_.read_decoded(kStatusFile);
+    const FileText status = files_.read_decoded(kModeStatusFile);
     if (status.error != 0) {
-      problems.push_back(status.error == ENOENT ? missing_status() : failed_read(kStatusFile, status.error));
+      problems.push_back(status.error == ENOENT ? missing_status() : failed_read(kModeStatusFile, status.error));
       return std::nullopt;
     }
     const auto id = parse_nvpmodel_status(status.bytes);
-    if (!id) problems.push_back(unexpected_text(kStatusFile, status.bytes, "a mode such as pmode:0002"));
+    if (!id) problems.push_back(unexpected_text(kModeStatusFile, status.bytes, "a mode such as pmode:0002"));
     return id;
   }
 
@@ -74,39 +70,32 @@ class ModeSource final : public Source {
     std::string reason = "no power mode is set; on a Jetson, run `sudo nvpmodel -m ID`";
     if (jetson_ == true && !files_.version(kStatusFolder))
       reason = fmt::format("missing; {}; otherwise run `sudo nvpmodel -m ID`", files_.mount_advice(kStatusFolder));
-    return {kStatusFile, reason, jetson_ == false};
+    return {kModeStatusFile, reason, jetson_ == false};
   }
 
   Problem missing_configuration() const {
-    const auto target = files_.missing_target(kStockFile);
-    if (!target) return {kStockFile, "missing; " + files_.mount_advice(kStockFile)};
-    return {kStockFile, fmt::format("links to {}, which is missing; {}", text::printable(*target),
-                                    files_.mount_advice(std::filesystem::path(*target).parent_path()))};
-  }
-
-  // The path that nvpmodel recorded, which may be relative.
-  std::string read_choice() const {
-    const std::string content = files_.read(kChoiceFile).bytes;
-    const std::string_view path = text::trim(std::string_view(content).substr(0, content.find('\0')));
-    return path.empty() ? kStockFile : std::filesystem::path(path).lexically_normal().string();
+    const auto target = files_.missing_target(kStockModeFile);
+    if (!target) return {kStockModeFile, "missing; " + files_.mount_advice(kStockModeFile)};
+    return {kStockModeFile, fmt::format("links to {}, which is missing; {}", text::printable(*target),
+                                        files_.mount_advice(std::filesystem::path(*target).parent_path()))};
   }
 
   void refresh_configuration(Instant now) {
-    const Versions versions{files_.version(kChoiceFile), files_.version(path_)};
+    const Versions versions{files_.version(kModeChoiceFile), files_.version(path_)};
     if (std::exchange(versions_, versions) != versions) refresh_.expire();
     if (!refresh_.due(now, configuration_error_ != 0 || unreadable_choice_ ? kSoon : kRarely)) return;
-    path_ = read_choice();
+    path_ = chosen_mode_file(files_.read(kModeChoiceFile).bytes);
     // Nothing records the folder that a relative path started from.
     FileText file = path_.starts_with('/') ? files_.read_decoded(path_) : FileText{.error = ENOENT};
     unreadable_choice_.reset();
-    if (file.error != 0 && path_ != kStockFile) {
+    if (file.error != 0 && path_ != kStockModeFile) {
       unreadable_choice_ = Problem{
           text::printable(path_),
           fmt::format("`nvpmodel -f` chose this mode file, but it cannot be read ({}); make it readable, or run `sudo "
                       "nvpmodel -f FILE -m ID` with a full path{}",
                       std::generic_category().message(file.error),
                       file.error == ENOENT && path_.starts_with('/') ? "; " + files_.mount_advice(path_) : "")};
-      path_ = kStockFile;
+      path_ = kStockModeFile;
       file = files_.read_decoded(path_);
     }
     configuration_error_ = file.error;
@@ -128,7 +117,7 @@ class ModeSource final : public Source {
   void report_configuration(Problems& problems) const {
     if (configuration_error_ != 0) {
       problems.push_back(configuration_error_ == ENOENT ? missing_configuration()
-                                                        : failed_read(kStockFile, configuration_error_));
+                                                        : failed_read(kStockModeFile, configuration_error_));
       return;
     }
     std::vector<std::string> reasons;
@@ -144,7 +133,7 @@ class ModeSource final : public Source {
   BoardFiles files_;
   std::optional<bool> jetson_;
   Timer refresh_;
-  std::string path_ = kStockFile;  // Of the modes in `configuration_`.
+  std::string path_ = kStockModeFile;  // Of the modes in `configuration_`.
   std::optional<Problem> unreadable_choice_;
   Versions versions_;
   int configuration_error_ = 0;

@@ -20,9 +20,11 @@ class ModeCheck {
   // Sets `checked` and `mismatches`. A limit that cannot be read, such as an offline core's cap, is skipped.
   void compare(PowerMode& mode);
 
- private:
   enum class Kind { kCpuCap, kGpuCap, kMemoryCap, kCoreOnline, kTpcMask };
+  // What a setting that is written to `path` limits.
+  static std::optional<Kind> kind_of(const ModeSetting& setting, const std::string& path);
 
+ private:
   struct Limit {
     Kind kind;
     std::int64_t declared = 0;
@@ -31,7 +33,6 @@ class ModeCheck {
     bool only_top_known = false;
   };
 
-  static std::optional<Kind> kind_of(const ModeSetting& setting, const std::string& path);
   void read_table(Limit& limit, const std::string& folder) const;
   // False if there is nothing to compare with.
   static bool compare_cap(const Limit& limit, double live, PowerMode& mode);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <limits>
 #include <map>
 #include <set>
@@ -80,6 +81,10 @@ class ConfigurationParser {
     for (auto& declaration : result_.modes) {
       for (auto& setting : declaration.settings) find_paths(setting);
     }
+    for (const auto& [names, path] : paths_) {
+      const auto& [parameter, argument] = names;
+      if (argument == "MAX_FREQ") find_paths(result_.caps.emplace_back(ModeSetting{parameter, argument}));
+    }
     return std::move(result_);
   }
 
@@ -98,6 +103,7 @@ class ConfigurationParser {
     } else if (header.kind == "POWER_MODEL") {
       begin_mode(parse_id(header.fields["ID"]), text::printable(header.fields["NAME"]));
     } else if (header.kind == "PM_CONFIG") {
+      result_.default_line = line_number_;
       result_.default_id = parse_id(header.fields["DEFAULT"]);
       if (!result_.default_id) fault("write it as < PM_CONFIG DEFAULT=0 >");
     } else if (!header.kind.ends_with("_CONFIG")) {  // FAN_CONFIG and its like say nothing about a mode.
@@ -112,7 +118,8 @@ class ConfigurationParser {
       fault(fmt::format("mode {} is already declared; give this one a free ID", *id));
     } else {
       section_ = Section::kMode;
-      result_.modes.push_back({.mode = {*id, name, watts_in_name(name)}});
+      result_.modes.push_back(
+          {.mode = {*id, name, watts_in_name(name)}, .header_line = line_number_, .last_line = line_number_});
     }
   }
 
@@ -122,6 +129,7 @@ class ConfigurationParser {
   }
 
   void add_setting(const std::vector<std::string_view>& words) {
+    result_.modes.back().last_line = line_number_;
     if (words.size() < 3) {
       fault("write a setting as PARAMETER ARGUMENT VALUE");
       return;
@@ -134,7 +142,7 @@ class ConfigurationParser {
       return;
     }
     ModeDeclaration& declaration = result_.modes.back();
-    declaration.settings.push_back({text::upper(words[0]), argument, *value});
+    declaration.settings.push_back({text::upper(words[0]), argument, *value, {}, line_number_});
     // Thor has the second in place of the first.
     auto& mask = declaration.mode.gpu_gating_mask;
     if (argument == "TPC_PG_MASK" || (argument == "GPU_PG_MASK" && !mask)) mask = value;
@@ -156,6 +164,11 @@ class ConfigurationParser {
 };
 
 }  // namespace
+
+std::string chosen_mode_file(std::string_view choice) {
+  const std::string_view path = text::trim(choice.substr(0, choice.find('\0')));
+  return path.empty() ? kStockModeFile : std::filesystem::path(path).lexically_normal().string();
+}
 
 std::optional<int> parse_nvpmodel_status(std::string_view status) {
   const std::string lowered = text::lower(status);

@@ -1,6 +1,6 @@
 #pragma once
 
-// nvpmodel's two files. Both functions take decoded text.
+// nvpmodel's files. The two parsers take decoded text.
 
 #include <bit>
 #include <cstdint>
@@ -12,6 +12,14 @@
 #include "sensors/readings.hpp"
 
 namespace jetwatt::sensors {
+
+inline constexpr const char* kModeStatusFile = "/var/lib/nvpmodel/status";
+inline constexpr const char* kStockModeFile = "/etc/nvpmodel.conf";
+// `nvpmodel -f FILE` records its file here, and the id in the status file then refers to that one.
+inline constexpr const char* kModeChoiceFile = "/var/lib/nvpmodel/conf_file_path";
+
+// The mode file that the bytes of kModeChoiceFile name, or else the stock one. Its path may be relative.
+std::string chosen_mode_file(std::string_view choice);
 
 // The id in /var/lib/nvpmodel/status: "pmode:0002", which JetPack 4 follows with " fmode:quiet".
 std::optional<int> parse_nvpmodel_status(std::string_view status);
@@ -28,17 +36,22 @@ struct ModeSetting {
   std::string argument;
   std::int64_t value = 0;
   std::vector<std::string> paths;  // Where nvpmodel writes it. The path for newer kernels comes first.
+  int line = 0;                    // In the file, from 1.
 };
 
 struct ModeDeclaration {
   PowerMode mode;
   std::vector<ModeSetting> settings;
+  int header_line = 0;
+  int last_line = 0;  // That is neither blank nor a comment.
 };
 
 struct NvpmodelConfiguration {
   std::vector<ModeDeclaration> modes;  // In the file's order.
   std::optional<int> default_id;
-  std::string fault;  // The first line that is not understood, and why. Every such line is skipped.
+  int default_line = 0;           // Where PM_CONFIG stands, or 0.
+  std::vector<ModeSetting> caps;  // A MAX_FREQ without a value for each parameter that declares one.
+  std::string fault;              // The first line that is not understood, and why. Every such line is skipped.
 };
 
 // /etc/nvpmodel.conf.

@@ -22,14 +22,32 @@ BoardTrial throttled_trial(double counted_clock_ratio) {
 // Of the cycles, an event's cost, the counters and the sandbox.
 std::string outcomes_of(const BoardTrial& trial) {
   std::string outcomes;
-  for (const auto& each : judge_assumptions(trial)) {
-    if (each.name != "power_between_turns") outcomes += name(each.outcome) + ' ';
-  }
+  const auto assumptions = judge_assumptions(trial);
+  for (std::size_t i = 0; i < 4; ++i) outcomes += name(assumptions.at(i).outcome) + ' ';
   return outcomes;
 }
 
 TEST(Assumptions, AllHoldOnABoardThatBehavesAsExpected) {
   EXPECT_EQ(outcomes_of(throttled_trial(0.9)), "held held held held ");
+}
+
+TEST(Assumptions, CapsFailIfTheGpuCountsMoreOrTheyAreNotPutBack) {
+  const auto outcome = [](const BoardTrial& trial) { return name(judge_assumptions(trial).at(5).outcome); };
+  BoardTrial trial;
+  EXPECT_EQ(outcome(trial), "not_tested");
+  RunResult& run = trial.caps.search.emplace();
+  const ClockCaps caps{729.6e6, 408e6, 2133e6};
+  run.search.emplace().trials.push_back({caps, 9, 1e12});
+  PhaseResult& phase = run.phases.emplace_back();
+  phase.settled = true;
+  phase.caps = caps;
+  phase.counted_clock_hertz = 408e6;
+  EXPECT_EQ(outcome(trial), "held");
+  phase.counted_clock_hertz = 1020e6;
+  EXPECT_EQ(outcome(trial), "failed");
+  phase.counted_clock_hertz = 408e6;
+  run.checks.push_back({"restore", Verdict::kFail});
+  EXPECT_EQ(outcome(trial), "failed");
 }
 
 TEST(Assumptions, CyclesThatHideTheLossFailAndGiveNoCost) {
@@ -59,12 +77,12 @@ TEST(Assumptions, CountersMustBeReadAndAgreeWithTheSoak) {
 
 TEST(Assumptions, ThePowerBetweenTheCountersTurnsMustBeThatWithoutThem) {
   auto trial = throttled_trial(0.9);
-  EXPECT_EQ(judge_assumptions(trial).back().outcome, Outcome::kNotTested);
+  EXPECT_EQ(judge_assumptions(trial).at(4).outcome, Outcome::kNotTested);
   trial.counter_power = {5.0, 5.7, 5.05};
-  EXPECT_EQ(judge_assumptions(trial).back().outcome, Outcome::kHeld);
-  EXPECT_THAT(judge_assumptions(trial).back().detail, ::testing::HasSubstr("5.70 W around their turns"));
+  EXPECT_EQ(judge_assumptions(trial).at(4).outcome, Outcome::kHeld);
+  EXPECT_THAT(judge_assumptions(trial).at(4).detail, ::testing::HasSubstr("5.70 W around their turns"));
   trial.counter_power.between_turns_watts = 5.7;
-  EXPECT_EQ(judge_assumptions(trial).back().outcome, Outcome::kFailed);
+  EXPECT_EQ(judge_assumptions(trial).at(4).outcome, Outcome::kFailed);
 }
 
 TEST(Assumptions, TheSandboxFailsOnlyIfTheGpuWorksOutsideIt) {

@@ -72,27 +72,33 @@ void VirtualHost::obey(Run& run, ProgramOrder order) {
 
 void VirtualHost::take_frame(Run& run) {
   if (--frames_left_ > 0) machine_.submit(kProgramId, 1);
-  run.on_program(now(), now(), Tally{{{"frame", 1}}});
-  if (frames_left_ == 0) end_program(run, 0);
+  if (!program.counts.empty()) run.on_program(now(), now(), Tally{program.counts});
+  if (frames_left_ == 0) end_program(run, program.exit_status);
 }
 
 void VirtualHost::end_program(Run& run, int status) {
   machine_.close(kProgramId);
   first_frame_seconds_.reset();
+  frames_left_ = 0;
   run.on_program(now(), now(), ProgramExited{});
   run.on_program(now(), now(), ProgramEnded{status});
 }
 
 void VirtualHost::enter(const BoardSetting& setting) {
   if (!saved_) saved_.emplace(machine_.mode().id, machine_.limits());
-  const auto* mode = std::get_if<ModeSetting>(&setting);
-  machine_.set_mode(mode != nullptr ? mode->id : saved_->first);
-  machine_.set_pinned(mode != nullptr && mode->pinned);
-  if (const auto* caps = std::get_if<ClockCaps>(&setting))
-    machine_.set_caps(caps->cpu_hertz, caps->gpu_hertz, caps->emc_hertz);
+  if (const auto* mode = std::get_if<ModeSetting>(&setting)) {
+    machine_.set_mode(mode->id);
+    return machine_.set_pinned(mode->pinned);
+  }
+  auto [caps, original] = std::get<CapSetting>(setting);
+  if (original) return machine_.set_limits(saved_->second);
+  if (on_caps) on_caps(caps);
+  machine_.set_pinned(false);
+  set_caps(caps);
 }
 
 std::optional<std::string> VirtualHost::restore() {
+  restored_under_work_ = restored_under_work_ || frames_left_ > 0 || !workers_.empty();
   const auto [mode, limits] = std::exchange(saved_, std::nullopt).value();
   machine_.set_mode(mode);
   machine_.set_limits(limits);

@@ -17,17 +17,23 @@ class VirtualHost : private RunHost, private SettingControl {
   RunResult run(const Plan& plan, const RunSettings& settings = {});
   Instant now() const { return Instant(Seconds(machine_.now_seconds())); }
 
-  // Both are optional. The first is called after each pass of the sensors.
+  // All are optional. The first is called after each pass of the sensors, and the last may change what is written.
   std::function<void(Run&)> on_pass;
   std::function<void(const Sample&)> on_sample;
+  std::function<void(ClockCaps&)> on_caps;
 
   // The user's program: it starts up, and then does its frames one at a time and counts each.
   struct Program {
     int frames = 300;
     double start_up_seconds = 1;
+    Items counts{{"frame", 1}};  // For each frame.
+    int exit_status = 0;
   } program;
 
   const Board& board() const { return sensors_.board(); }
+  // As another program would.
+  void set_caps(const ClockCaps& caps) { machine_.set_caps(caps.cpu_hertz, caps.gpu_hertz, caps.emc_hertz); }
+  bool restored_under_work() const { return restored_under_work_; }
   // The mode that was in force at each start of the program.
   const std::vector<int>& program_starts() const { return program_starts_; }
 
@@ -73,6 +79,7 @@ class VirtualHost : private RunHost, private SettingControl {
   std::optional<double> first_frame_seconds_;  // While the program starts up.
   int frames_left_ = 0;
   std::optional<std::pair<int, ClockLimits>> saved_;
+  bool restored_under_work_ = false;
   std::size_t exits_ = 0;
   std::optional<RunResult> result_;
 };

@@ -1,0 +1,141 @@
+#include "daemon/run/counting_phase.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace jetwatt {
+namespace {
+
+// A program's first items are slow, and a name that it counts once or twice is no measure of its work.
+constexpr int kFirstCounts = 3;
+constexpr Seconds kLongSilence{60};
+
+// Counts are passed on in batches, so the time of sending is the exact one.
+Instant sent_at(const Tally& tally, const std::string& item, Instant passed_on) {
+  const auto times = tally.times.find(item);
+  return times == tally.times.end() ? passed_on : std::min(passed_on, Instant(Seconds(times->second.last.seconds)));
+}
+
+}  // namespace
+
+CountingPhase::CountingPhase(Instant now, PhasePlan plan, RunContext& context)
+    : PhaseRun(std::move(plan), context), starts_program_(!context.program_runs_on), start_(now) {
+  if (starts_program_) context.host.tell_program(ProgramOrder::kPrepare);
+}
+
+void CountingPhase::tick(Instant now) {
+  if (done()) return;
+  if (now - context_.samples.last_cut() >= kLongestSample) cut(now);
+  if (stage_ < Stage::kEnding) watch_silence(now);
+}
+
+// A command that was started in this phase may be one that counts nothing, or only at its end, so it is waited for.
+void CountingPhase::watch_silence(Instant now) {
+  const Seconds silence = now - last_count_;
+  const auto keeps_counting = [&](const auto& name) {
+    return name.second.counts >= kFirstCounts && now - name.second.first >= kLongSilence;
+  };
+  if (silence < kLongSilence) return;
+  const bool counts_other_names =
+      item() && !counted_.contains(*item()) && std::ranges::any_of(counted_, keeps_counting);
+  if (counts_other_names || (!starts_program_ && silence.count() > kFirstCounts * plan_.seconds)) {
+    description_.skipped =
+        Note("no_counts", fmt::format("the command has counted no {} for {:.0f} s", *item(), silence.count()));
+    break_off(now);
+  } else if (starts_program_ && !std::exchange(warned_of_silence_, true)) {
+    context_.host.warn(
+        "waiting for the command to count its items or to exit. If it runs until it is stopped, it must send counts "
+        "such as frame:1|c to the socket in JETWATT_STATSD");
+  }
+}
+
+void CountingPhase::on_program(Instant at, const ProgramEvent& event) {
+  if (done()) return;
+  if (const auto* tally = std::get_if<Tally>(&event); tally != nullptr && stage_ < Stage::kEnding) {
+    on_counts(at, *tally);
+  } else if (std::holds_alternative<ProgramReady>(event) && !std::exchange(context_.program_runs_on, true)) {
+    context_.host.tell_program(ProgramOrder::kStart);
+  } else if (std::holds_alternative<ProgramExited>(event)) {
+    cut(at);
+    stage_ = Stage::kEnding;
+  } else if (const auto* ended = std::get_if<ProgramEnded>(&event)) {
+    exit_status_ = ended->status;
+    break_off(at);
+  }
+}
+
+bool CountingPhase::has_settled(Instant at, const Counted& counted) const {
+  if (context_.awaits_caps || (starts_program_ && counted.counts < kFirstCounts)) return false;
+  return (at - (starts_program_ ? counted.first : start_)).count() >= *plan_.settle_seconds;
+}
+
+// The most numerous name, once that has settled.
+void CountingPhase::choose_item(Instant at) {
+  const auto most = std::ranges::max_element(
+      counted_, {}, [](const auto& name) { return std::pair(name.second.counts >= kFirstCounts, name.second.items); });
+  if (most != counted_.end() && has_settled(at, most->second)) item() = most->first;
+}
+
+void CountingPhase::on_counts(Instant at, const Tally& tally) {
+  items_.add(tally, at);
+  context_.host.count(tally);
+  for (const auto& [name, items] : tally.items) {
+    if (items <= 0 || !items_.totals().items.contains(name)) continue;
+    Counted& counted = counted_.try_emplace(name, Counted{at}).first->second;
+    counted.items += items;
+    ++counted.counts;
+  }
+  if (!item()) choose_item(at);
+  const auto items = item() ? tally.items.find(*item()) : tally.items.end();
+  if (items == tally.items.end() || items->second <= 0 || !counted_.contains(*item())) return;
+
+  last_count_ = sent_at(tally, *item(), at);
+  if (stage_ == Stage::kMeasuring) window_items_ += items->second;
+  const bool over = stage_ == Stage::kMeasuring ? (last_count_ - window_start_).count() >= plan_.seconds
+                                                : has_settled(last_count_, counted_.at(*item()));
+  if (over || last_count_ - context_.samples.last_cut() >= kSample) cut(last_count_);
+  if (!over) return;
+  if (stage_ == Stage::kSettling) {
+    describe();
+    window_start_ = last_count_;
+  }
+  stage_ = stage_ == Stage::kSettling ? Stage::kMeasuring : Stage::kDone;
+  context_.host.mark(stage_ == Stage::kMeasuring);
+}
+
+void CountingPhase::cut(Instant at) {
+  Sample sample = context_.samples.cut(at);
+  sample.measured = stage_ == Stage::kMeasuring;
+  sample.aligned = true;
+  items_.fill(sample, context_.samples.last_cut());
+  record(std::move(sample));
+}
+
+void CountingPhase::break_off(Instant now) {
+  if (done()) return;
+  context_.host.mark(false);
+  description_.ended_early = true;
+  cut(now);
+  stage_ = Stage::kDone;
+}
+
+void CountingPhase::conclude() {
+  if (!description_.ended_early) item_scope_.declared = {{*item(), window_items_}};
+  PhaseRun::conclude();
+  PhaseResult& phase = context_.result.phases.back();
+  phase.exit_status = exit_status_;
+  if (!description_.ended_early) return;
+  // The window has no count at its end, so there is no rate.
+  phase.counts.clear();
+  for (const auto& [name, counted] : counted_)
+    phase.counts[name] = {.count = counted.items, .refusal = "the phase ended early"};
+}
+
+void CountingPhase::report(LiveRun& live) const {
+  PhaseRun::report(live);
+  if (stage_ == Stage::kSettling) live.step = starts_program_ && counted_.empty() ? "waiting for a count" : "settling";
+}
+
+}  // namespace jetwatt
