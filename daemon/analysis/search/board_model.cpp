@@ -21,7 +21,8 @@ struct Term {
   double rate = 0;
 };
 
-// An item waits for each of the three clocks, and for something that none of them speeds up.
+// An item waits for each of the three clocks, and for something that none of them speeds up. The CPU is first, since it
+// can run ahead of the others.
 constexpr Term kTimeTerms[] = {{0.3, -1, 0, 0}, {0.5, 0, -1, 0}, {0.25, 0, 0, -1}, {0.15}};
 
 // The board draws some power at rest, more with each clock, and much more at the steps that raise the voltage. Each

@@ -41,6 +41,9 @@ constexpr double kSettledDeviations = 3.5;
 // If nothing fits, a trial must promise to come this much nearer, with this chance of not throttling.
 constexpr double kLeastApproachRatio = 0.02;
 constexpr double kLeastApproachChance = 0.2;
+// Neighbouring settings can differ by this much for no visible reason, so such a miss is checked on this many.
+constexpr double kNarrowMissRatio = 0.25;
+constexpr std::size_t kLeastSettingsAfterMiss = 5;
 
 // With more settings than this, each clock is scanned in about this many strides.
 constexpr std::size_t kMostSettingsScanned = 3000;
@@ -238,18 +241,22 @@ double expected_margin(const Standing& standing) {
 }
 
 // When nothing seems to fit, measures the setting that misses the limits least. It does so twice, since one trial may
-// be an outlier.
-std::optional<NextTrial> approach(const std::vector<Option>& options) {
-  std::optional<NextTrial> nearest;
-  double most = -HUGE_VAL;
+// be an outlier. After a narrow miss, it also tries the next nearest.
+std::optional<NextTrial> approach(const std::vector<Option>& options, bool early) {
+  const Standing* nearest = nullptr;
+  const Standing* untried = nullptr;
+  const auto nearness = [](const Standing* standing) {
+    if (!standing) return -HUGE_VAL;
+    return expected_margin(*standing) + (standing->trials() > 0 ? kLeastApproachRatio : 0);
+  };
   for (const auto& [standing, chance_of_no_throttle] : options) {
-    const bool tried = standing.trials() > 0;
-    const double margin = expected_margin(standing) + (tried ? kLeastApproachRatio : 0);
-    if (chance_of_no_throttle < kLeastApproachChance || margin <= most) continue;
-    most = margin;
-    nearest = standing.trials() >= kLeastConfirmingTrials ? std::nullopt : std::optional(NextTrial{standing.caps});
+    if (chance_of_no_throttle < kLeastApproachChance) continue;
+    if (nearness(&standing) > nearness(nearest)) nearest = &standing;
+    if (standing.trials() == 0 && nearness(&standing) > nearness(untried)) untried = &standing;
   }
-  return nearest;
+  if (early && nearness(untried) > -kNarrowMissRatio) return NextTrial{untried->caps};
+  if (nearest && nearest->trials() < kLeastConfirmingTrials) return NextTrial{nearest->caps};
+  return std::nullopt;
 }
 
 std::optional<NextTrial> choose(const Search& search, const std::vector<Trial>& trials) {
@@ -279,7 +286,7 @@ std::optional<NextTrial> choose(const Search& search, const std::vector<Trial>& 
   for (const Standing& standing : standings_of(search, measured, model, scanned)) {
     options.push_back({standing, limit.chance_of_no_throttle(standing)});
   }
-  const auto nearest = approach(options);
+  const auto nearest = approach(options, measured.settings.size() < kLeastSettingsAfterMiss);
   std::erase_if(options, [&](const Option& option) { return !within_caution(search, option.standing.watts); });
 
   const double confirmed_merit = confirmed ? confirmed->merit.log_mean : -HUGE_VAL;

@@ -16,9 +16,9 @@ using Eigen::VectorXd;
 
 // What is assumed before any reading. A spread is the standard deviation of a logarithm.
 constexpr double kCoefficientSpread = 1.2;
-constexpr double kUsualExponent = 3;
-constexpr double kExponentSpread = 0.6;
-constexpr double kMostExponent = 12;
+constexpr double kUsualExponent = 2.5;
+constexpr double kExponentSpread = 1;
+constexpr double kMostExponent = 20;
 constexpr double kFreeFactorVariance = 4;
 constexpr double kUsualNoiseRatio = 0.015;
 constexpr double kUsualSmoothRatio = 0.03;
@@ -28,14 +28,17 @@ constexpr double kErrorSpread = 0.8;
 constexpr double kNoiseRatios[] = {0.001, 0.002, 0.003, 0.005, 0.007, 0.01, 0.014, 0.02, 0.028, 0.04, 0.06, 0.1};
 constexpr double kSmoothRatios[] = {0.012, 0.03, 0.08};
 constexpr double kRoughRatios[] = {0.004, 0.01, 0.03};
-// The noise is a mean of fourth powers, which errs on the high side while there have been few repeats.
-constexpr double kNoiseMeanPower = 4;
+// The noise is a mean of cubes, which errs on the high side while there have been few repeats.
+constexpr double kNoiseMeanPower = 3;
 // The formula's errors at two steps are half alike when the square roots of their shares differ by this much.
 constexpr double kLikenessReach = 0.25;
 constexpr double kSameLikeness = 1 - 1e-12;
 
-// A single trial is an outlier if the others contradict it by this much, even with the formula's errors at their most.
-constexpr double kOutlierDeviations = 4;
+// A setting is odd if the others contradict it by this much. Other work on the board adds to time and to power, so a
+// figure that is too high is suspected sooner.
+constexpr double kOddlyHighDeviations = 2.5;
+constexpr double kOddlyLowDeviations = 4;
+constexpr int kMostOddSettings = 3;
 // A bound may be passed by about this much.
 constexpr double kBoundToleranceRatio = 0.02;
 
@@ -67,8 +70,15 @@ VectorXd normal_draws(Index count, std::mt19937& random) {
   return draws;
 }
 
-double exponent_of(const VectorXd& parameters) {
-  return std::clamp(std::exp(parameters[parameters.size() - 1]), 1.0, kMostExponent);
+double exponent_of(double parameter) {
+  return 1 + std::exp(std::min(parameter, std::log(kMostExponent)));
+}
+
+// For each row, the logarithm of (sum of part^exponent)^(1/exponent).
+ArrayXd overlapped(const ArrayXXd& log_parts, double exponent) {
+  const ArrayXd longest = log_parts.rowwise().maxCoeff();
+  const ArrayXXd powers = ((log_parts.colwise() - longest) * exponent).exp();
+  return longest + ArrayXd(powers.rowwise().sum()).log() / exponent;
 }
 
 double cost_of_size(double ratio, double usual_ratio) {
@@ -89,6 +99,7 @@ Regression::Regression(Formula formula, Readings readings)
     : formula_(std::move(formula)),
       readings_(std::move(readings)),
       likeness_(likeness_of(readings_.inputs.clocks, readings_.inputs.clocks)),
+      oddness_(VectorXd::Zero(likeness_.rows())),
       level_(readings_.log_means.mean()),
       noise_ratio_(kUsualNoiseRatio),
       smooth_ratio_(kUsualSmoothRatio),
@@ -97,10 +108,11 @@ Regression::Regression(Formula formula, Readings readings)
   const Index count = readings_.log_means.size();
   readings_.log_means.array() -= level_;
   readings_.log_bound -= level_;
-  usual_.resize(terms + 1);
-  usual_ << VectorXd::Map(formula_.usual_log_coefficients.data(), terms), std::log(kUsualExponent);
-  spreads_ = VectorXd::Constant(terms + 1, kCoefficientSpread);
-  spreads_[terms] = kExponentSpread;
+  const Index size = terms + (formula_.overlaps ? 2 : 0);
+  usual_ = VectorXd::Constant(size, std::log(kUsualExponent - 1));
+  usual_.head(terms) = VectorXd::Map(formula_.usual_log_coefficients.data(), terms);
+  spreads_ = VectorXd::Constant(size, kExponentSpread);
+  spreads_.head(terms).setConstant(kCoefficientSpread);
 
   factor_.compute(covariance(noise_ratio_, smooth_ratio_, rough_ratio_));
   VectorXd best = fit(usual_, usual_, VectorXd::Zero(count));
@@ -110,8 +122,8 @@ Regression::Regression(Formula formula, Readings readings)
 
   // Each pair of fits shifts the assumptions and the readings in opposite ways, by as much as they are uncertain.
   std::mt19937 random(1);
-  MatrixXd shifts(terms + 1, kPairsOfFits);
-  for (int pair = 0; pair < kPairsOfFits; ++pair) shifts.col(pair) = normal_draws(terms + 1, random);
+  MatrixXd shifts(size, kPairsOfFits);
+  for (int pair = 0; pair < kPairsOfFits; ++pair) shifts.col(pair) = normal_draws(size, random);
   shifts = (spreads_.array() * std::sqrt(kPairsOfFits)).matrix().asDiagonal() * shifts.rowwise().normalized().eval();
   for (int pair = 0; pair < kPairsOfFits; ++pair) {
     const VectorXd errors = normal_draws(count, random);
@@ -121,37 +133,40 @@ Regression::Regression(Formula formula, Readings readings)
 }
 
 ArrayXd Regression::values(const VectorXd& parameters, const Inputs& inputs) const {
-  const double exponent = formula_.overlaps ? exponent_of(parameters) : 1;
-  ArrayXd sum = ArrayXd::Zero(inputs.terms.rows());
-  for (Index term = 0; term < inputs.terms.cols(); ++term) {
-    if (formula_.overlaps) {
-      sum += (exponent * (inputs.log_terms.col(term) + parameters[term])).exp();
-    } else {
-      sum += inputs.terms.col(term) * std::exp(parameters[term]);
-    }
-  }
-  return sum.log() / exponent;
+  const Index terms = inputs.terms.cols();
+  if (!formula_.overlaps) return (inputs.terms.matrix() * parameters.head(terms).array().exp().matrix()).array().log();
+  const ArrayXXd parts = inputs.log_terms.rowwise() + parameters.head(terms).array().transpose();
+  ArrayXXd pair(parts.rows(), 2);
+  pair << parts.col(0), overlapped(parts.rightCols(terms - 1), exponent_of(parameters[terms]));
+  return overlapped(pair, exponent_of(parameters[terms + 1]));
 }
 
 Regression::Linearised Regression::linearised(const VectorXd& parameters, const Inputs& inputs) const {
   const Index terms = inputs.terms.cols();
-  const double exponent = formula_.overlaps ? exponent_of(parameters) : 1;
   const ArrayXd total = values(parameters, inputs);
-  Linearised result{total, MatrixXd::Zero(total.size(), terms + 1)};
-  for (Index term = 0; term < terms; ++term) {
-    const ArrayXd log_share = inputs.log_terms.col(term) + parameters[term] - total;
-    result.slopes.col(term) = (exponent * log_share).exp();
-    if (exponent > 1 && exponent < kMostExponent) {
-      result.slopes.col(terms).array() += result.slopes.col(term).array() * log_share;
-    }
+  const ArrayXXd parts = inputs.log_terms.rowwise() + parameters.head(terms).array().transpose();
+  ArrayXXd slopes = ArrayXXd::Zero(total.size(), parameters.size());
+  if (!formula_.overlaps) {
+    slopes.leftCols(terms) = (parts.colwise() - total).exp();
+    return {total, slopes};
   }
-  return result;
+  const double inner = exponent_of(parameters[terms]);
+  const double outer = exponent_of(parameters[terms + 1]);
+  const ArrayXd others = overlapped(parts.rightCols(terms - 1), inner);
+  const ArrayXXd log_shares = parts.rightCols(terms - 1).colwise() - others;
+  const ArrayXd first = (outer * (parts.col(0) - total)).exp();
+  slopes.col(0) = first;
+  slopes.middleCols(1, terms - 1) = (inner * log_shares).exp().colwise() * (1 - first);
+  slopes.col(terms) = (slopes.middleCols(1, terms - 1) * log_shares).rowwise().sum() * (1 - 1 / inner);
+  slopes.col(terms + 1) = (first * parts.col(0) + (1 - first) * others - total) * (1 - 1 / outer);
+  return {total, slopes};
 }
 
 MatrixXd Regression::covariance(double noise_ratio, double smooth_ratio, double rough_ratio) const {
   MatrixXd result = likeness_.array() * smooth_ratio * smooth_ratio + kFreeFactorVariance;
   result.diagonal().array() +=
       noise_ratio * noise_ratio / readings_.trials.array() + readings_.doubt.array() + rough_ratio * rough_ratio;
+  result.diagonal() += oddness_;
   return result;
 }
 
@@ -202,23 +217,26 @@ VectorXd Regression::fit(VectorXd parameters, const VectorXd& assumed, const Vec
   return parameters;
 }
 
-// Finds the sizes of the three errors, each as a mean weighted by how well it explains the readings. The one reading
-// that the others contradict most is doubted first, if they do so by far.
+// Marks the settings that the others contradict by far, the worst first. Their errors are then their own.
+void Regression::find_odd_settings(const VectorXd& misses, const MatrixXd& of_formula) {
+  const MatrixXd identity = MatrixXd::Identity(misses.size(), misses.size());
+  for (int round = 0; round < kMostOddSettings; ++round) {
+    const MatrixXd precision =
+        (covariance(noise_ratio_, smooth_ratio_, rough_ratio_) + of_formula).llt().solve(identity);
+    const ArrayXd deviations = (precision * misses).array() / precision.diagonal().array().sqrt();
+    Index worst = 0;
+    if ((deviations / kOddlyHighDeviations).max(deviations / -kOddlyLowDeviations).maxCoeff(&worst) < 1) return;
+    oddness_[worst] += deviations[worst] * deviations[worst] / precision(worst, worst);
+  }
+}
+
+// Finds the sizes of the three errors, each as a mean weighted by how well it explains the readings.
 void Regression::weigh_errors(const VectorXd& parameters) {
   const Linearised read = linearised(parameters, readings_.inputs);
   const VectorXd misses = readings_.log_means - read.values + read.slopes * (parameters - usual_);
   const MatrixXd scaled = read.slopes * spreads_.asDiagonal();
   const MatrixXd of_formula = scaled * scaled.transpose();
-
-  const MatrixXd precision =
-      (covariance(noise_ratio_, std::ranges::max(kSmoothRatios), std::ranges::max(kRoughRatios)) + of_formula)
-          .llt()
-          .solve(MatrixXd::Identity(misses.size(), misses.size()));
-  const ArrayXd surprises = (precision * misses).array().square() / precision.diagonal().array();
-  Index worst = 0;
-  if (surprises.maxCoeff(&worst) > kOutlierDeviations * kOutlierDeviations && readings_.trials[worst] == 1) {
-    readings_.doubt[worst] += surprises[worst] / precision(worst, worst);
-  }
+  find_odd_settings(misses, of_formula);
 
   std::vector<double> costs;
   std::vector<Eigen::Array3d> sizes;
@@ -256,7 +274,8 @@ Estimates Regression::at(const Inputs& inputs) const {
   const double smooth = smooth_ratio_ * smooth_ratio_;
   const double rough = rough_ratio_ * rough_ratio_;
   // A setting that was measured is wholly like itself, and shares its own error too.
-  const MatrixXd shared = likeness * smooth + (likeness > kSameLikeness).cast<double>() * rough + kFreeFactorVariance;
+  const MatrixXd own = (likeness > kSameLikeness).cast<double>().rowwise() * (oddness_.array() + rough).transpose();
+  const MatrixXd shared = likeness * smooth + own.array() + kFreeFactorVariance;
   const MatrixXd weights = factor_.matrixL().solve(shared.transpose());
 
   MatrixXd each(shared.rows(), std::ssize(fits_));
@@ -268,7 +287,8 @@ Estimates Regression::at(const Inputs& inputs) const {
   each += shared * factor_.solve(misses);
   const VectorXd means = each.rowwise().mean();
   const ArrayXd between_fits = (each.colwise() - means).array().square().rowwise().mean();
-  const ArrayXd unexplained = kFreeFactorVariance + smooth + rough - weights.colwise().squaredNorm().array();
+  const ArrayXd unexplained = kFreeFactorVariance + smooth + own.rowwise().sum().array().max(rough) -
+                              weights.colwise().squaredNorm().transpose().array();
   return {means.array() + level_, (between_fits + unexplained).sqrt()};
 }
 

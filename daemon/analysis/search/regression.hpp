@@ -15,10 +15,12 @@ namespace jetwatt::clock_search {
 double normal_density(double deviations);
 double normal_share_below(double deviations);
 
-// The figure is (sum of (coefficient x term)^p)^(1/p), times a free factor.
+// The figure is the sum of its parts, times a free factor. Each part is a coefficient times a term.
 struct Formula {
   std::vector<double> usual_log_coefficients;
-  bool overlaps = false;  // The parts may run at the same time, so p is fitted. Otherwise it is 1.
+  // The parts may run at the same time, so they add as (a^p + b^p)^(1/p), which is nearer the longest for a higher p.
+  // One p is fitted for adding all parts but the first, and another for adding the first to them.
+  bool overlaps = false;
 };
 
 // A row for each setting.
@@ -65,13 +67,15 @@ class Regression {
   Linearised linearised(const Eigen::VectorXd& parameters, const Inputs& inputs) const;
   Eigen::MatrixXd covariance(double noise_ratio, double smooth_ratio, double rough_ratio) const;
   Eigen::VectorXd fit(Eigen::VectorXd parameters, const Eigen::VectorXd& assumed, const Eigen::VectorXd& errors) const;
+  void find_odd_settings(const Eigen::VectorXd& misses, const Eigen::MatrixXd& of_formula);
   void weigh_errors(const Eigen::VectorXd& parameters);
 
   Formula formula_;
   Readings readings_;
-  Eigen::VectorXd usual_;    // The parameters before any reading: the coefficients' logarithms, then that of p.
+  Eigen::VectorXd usual_;    // The parameters before any reading: the coefficients' logarithms, then those of p - 1.
   Eigen::VectorXd spreads_;  // Their standard deviations.
   Eigen::MatrixXd likeness_;
+  Eigen::VectorXd oddness_;  // The variance of each setting's own error beyond the usual.
   double level_ = 0;
   double noise_ratio_;
   double smooth_ratio_;  // The formula's error that neighbouring settings share.
