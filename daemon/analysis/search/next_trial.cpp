@@ -47,7 +47,7 @@ constexpr std::size_t kLeastSettingsAfterMiss = 5;
 
 // With more settings than this, each clock is scanned in about this many strides.
 constexpr std::size_t kMostSettingsScanned = 3000;
-constexpr int kCoarseSteps = 8;
+constexpr int kCoarseSteps = 7;
 
 // How much of an estimate's deviation this many trials would resolve.
 double resolved_deviation(double deviation, double noise_ratio, int trials) {
@@ -283,6 +283,7 @@ std::optional<NextTrial> choose(const Search& search, const std::vector<Trial>& 
   std::vector<ClockCaps> scanned = settings_to_scan(search.steps, safe ? safe->caps : trials.back());
   for (const Standing& contender : contenders) scanned.push_back(contender.caps);
   std::vector<Option> options;
+  options.reserve(scanned.size());
   for (const Standing& standing : standings_of(search, measured, model, scanned)) {
     options.push_back({standing, limit.chance_of_no_throttle(standing)});
   }

@@ -42,6 +42,7 @@ constexpr int kMostOddSettings = 3;
 // A bound may be passed by about this much.
 constexpr double kBoundToleranceRatio = 0.02;
 
+constexpr double kLeastLogPower = -30;
 constexpr int kPairsOfFits = 8;
 constexpr int kMostFitSteps = 15;
 constexpr double kLeastCostGain = 0.02;
@@ -51,8 +52,11 @@ MatrixXd likeness_of(const ArrayXXd& rows, const ArrayXXd& columns) {
   const ArrayXXd from = rows.sqrt() / kLikenessReach;
   const ArrayXXd to = columns.sqrt() / kLikenessReach;
   MatrixXd likeness(from.rows(), to.rows());
+  ArrayXXd each(from.rows(), from.cols());
   for (Index column = 0; column < to.rows(); ++column) {
-    const ArrayXXd each = (1 + (from.rowwise() - to.row(column)).square()).inverse();
+    for (Index clock = 0; clock < from.cols(); ++clock) {
+      each.col(clock) = (1 + (from.col(clock) - to(column, clock)).square()).inverse();
+    }
     likeness.col(column) =
         (each.col(0) * each.col(1) * each.col(2) + (each.col(0) + each.col(1) + each.col(2)) / 3) / 2;
   }
@@ -76,9 +80,16 @@ double exponent_of(double parameter) {
 
 // For each row, the logarithm of (sum of part^exponent)^(1/exponent).
 ArrayXd overlapped(const ArrayXXd& log_parts, double exponent) {
-  const ArrayXd longest = log_parts.rowwise().maxCoeff();
-  const ArrayXXd powers = ((log_parts.colwise() - longest) * exponent).exp();
-  return longest + ArrayXd(powers.rowwise().sum()).log() / exponent;
+  ArrayXd longest = log_parts.col(0);
+  for (Index i = 1; i < log_parts.cols(); ++i) longest = longest.max(log_parts.col(i));
+  // Single precision is enough here, and this is where a search spends most of its time.
+  Eigen::ArrayXf sum = Eigen::ArrayXf::Zero(longest.size());
+  for (Index i = 0; i < log_parts.cols(); ++i) {
+    const Eigen::ArrayXf log_power = ((log_parts.col(i) - longest) * exponent).max(kLeastLogPower).cast<float>();
+    sum += log_power.exp();
+  }
+  sum = sum.log();
+  return longest + sum.cast<double>() / exponent;
 }
 
 double cost_of_size(double ratio, double usual_ratio) {
