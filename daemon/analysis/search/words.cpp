@@ -17,7 +17,6 @@ std::string caps_words(const ClockCaps& caps) {
 }
 
 std::string rate_words(const RunResult& run, double per_second) {
-  constexpr double kFourDigits = 9999;
   if (!run.command) {
     const auto* phase = run.main_phase();
     const bool whole_numbers = phase != nullptr && !phase->workloads.empty() &&
@@ -25,8 +24,9 @@ std::string rate_words(const RunResult& run, double per_second) {
     return text::prefixed(per_second, whole_numbers ? "OP/s" : "FLOP/s");
   }
   if (!run.search || !run.search->item) return text::prefixed(1 / per_second, "s") + " a run";
-  if (per_second > kFourDigits) return fmt::format("{:.0f} {}/s", per_second, *run.search->item);
-  return fmt::format("{:.4g} {}/s", per_second, *run.search->item);
+  int decimals = 0;
+  for (double shown = per_second; shown < 999.5 && decimals < 9; shown *= 10) ++decimals;  // Four digits.
+  return fmt::format("{:.{}f} {}/s", per_second, decimals, *run.search->item);
 }
 
 std::string figures_words(const RunResult& run, double per_second, double watts) {

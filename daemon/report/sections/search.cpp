@@ -41,7 +41,7 @@ Row trial_row(const RunResult& run, std::size_t index) {
   if (is_of_answer(search, trial)) remarks.emplace_back("answer");
   if (trial.original) remarks.emplace_back("as before");
   if (const auto miss = miss_of(search, trial)) remarks.push_back(*miss);
-  if (!remarks.empty()) row.push_back(aside(text::join(remarks, ", ")));
+  row.push_back(aside(text::join(remarks, ", ")));
   return row;
 }
 
@@ -159,14 +159,16 @@ Html search_chart(const RunResult& run, const Timeline&) {
   if (draws_budget) most.x = std::max(most.x, *budget_watts);
   if (draws_rate) most.y = std::max(most.y, *least_per_second);
   const Prefix prefix = run.command ? Prefix{} : prefix_for(most.y);
-  Axis power = value_axis(0, most.x * 1.05);
+  const double least_watts =
+      std::min(std::ranges::min(search.trials, {}, &Trial::watts).watts, budget_watts.value_or(most.x));
+  Axis power = value_axis(least_watts * 0.95, most.x * 1.05);
   power.title = "Module power, W";
   Chart chart(power, value_axis(0, most.y * 1.1, prefix.unit));
 
   chart.draw("c0 line", {frontier_of(search.trials)});
   chart.key("c0 line", "frontier of the trials");
   if (draws_budget) chart.draw("bad dashed", {{{*budget_watts, 0}, {*budget_watts, chart.y().high}}});
-  if (draws_rate) chart.draw("bad dashed", {{{0, *least_per_second}, {power.high, *least_per_second}}});
+  if (draws_rate) chart.draw("bad dashed", {{{power.low, *least_per_second}, {power.high, *least_per_second}}});
   if (draws_budget || draws_rate) chart.key("bad dashed", "limit");
   chart.key("warn", "outside the limit, or throttled");
   for (const Trial& trial : search.trials) {
@@ -178,7 +180,7 @@ Html search_chart(const RunResult& run, const Timeline&) {
   if (const auto& best = search.optimum)
     chart.dot("good", {best->watts, best->per_second}, caps_words(*best), "answer");
   const std::string unit = run.command ? search.item.value_or("runs") + "/s" : prefix.symbol + "OP/s";
-  return chart.figure("frontier", "Rate against power, " + unit);
+  return element("div class='pair'", chart.figure("frontier", "Rate against power, " + unit));
 }
 
 }  // namespace jetwatt::report
