@@ -1,9 +1,9 @@
 // Replays the search of `jetwatt optimize` on grids that were measured at every setting, beside a random search.
 //
-//   clock-search FOLDER [--noise PERCENT] [--trials N] [--seeds N] [--first-seed N]
+//   clock-search FOLDER [--noise PERCENT] [--trials N] [--limits N] [--seeds N] [--first-seed N]
 //
 // Each CSV file in FOLDER has the columns cpu_mhz, gpu_mhz, emc_mhz, seconds_each and watts, and may have cpu_cores.
-// The limits divide a grid's range of power, or of rate, into nine equal parts. Regret is how much faster the grid's
+// The limits divide a grid's range of power, or of rate, into equal parts. Regret is how much faster the grid's
 // best setting within the budget is than the answer, or how much more the answer draws than the least that keeps the
 // rate. It is never below 0, and is infinite without an answer. Random search answers with its best reading within the
 // limit. The exit status is 1 if a target is missed, and 2 if nothing could be replayed.
@@ -13,16 +13,16 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <fstream>
 #include <map>
+#include <sstream>
 
 #include "tests/support/search_replay.hpp"
+#include "text/decode.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt::replay {
 namespace {
 
-constexpr int kLimits = 8;
 constexpr double kFarOverBudget = 1.1;
 
 constexpr double kMostMedianRegret = 0.03;
@@ -31,12 +31,14 @@ constexpr double kMostBrokenShare = 0.01;
 constexpr double kMostExcess = 0.01;
 constexpr double kMostFarOverShare = 0.1;
 
-constexpr const char* kUsage = "usage: clock-search FOLDER [--noise PERCENT] [--trials N] [--seeds N] [--first-seed N]";
+constexpr const char* kUsage =
+    "usage: clock-search FOLDER [--noise PERCENT] [--trials N] [--limits N] [--seeds N] [--first-seed N]";
 
 struct Options {
   std::filesystem::path folder;
   double noise_ratio = 0.02;
   int trials = 20;
+  int limits = 8;
   int seeds = 5;
   int first_seed = 1;
 };
@@ -55,10 +57,9 @@ struct Grid {
 
 // The rows that have every figure. Of several numbers of cores, those with the most.
 std::map<Hertz, Truth> read_cells(const std::filesystem::path& path) {
-  std::ifstream file(path);
+  std::istringstream file(text::read_text_file(path, 64U << 20U));
   std::string line;
-  if (!std::getline(file, line)) throw std::runtime_error("it is empty or cannot be read");
-  if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
+  std::getline(file, line);
   std::map<std::string, std::size_t> columns;
   std::size_t column = 0;
   for (const auto title : text::split(line, ',')) columns[text::lower(text::trim(title))] = column++;
@@ -118,6 +119,7 @@ struct Outcome {
   std::optional<ClockCaps> answer;
   bool confirmed = false;
   std::vector<Trial> trials;
+  std::optional<SettingFigures> original;
 };
 
 // By how much the figures are outside the goal's limit, as a share of it.
@@ -134,6 +136,7 @@ Outcome model_search(const Search& search, const Board& board, const Noise& nois
   const SearchFindings findings = findings_of(search, outcome.trials);
   outcome.answer = findings.optimum;
   outcome.confirmed = findings.confirmed;
+  outcome.original = findings.original;
   return outcome;
 }
 
@@ -153,8 +156,17 @@ Outcome random_search(const Search& search, const Board& board, Noise noise) {
   return outcome;
 }
 
+// The least value that this share of them do not exceed.
+double percentile(std::vector<double> values, double share) {
+  std::ranges::sort(values);
+  return values.at(static_cast<std::size_t>(std::ceil(share * static_cast<double>(values.size()))) - 1);
+}
+
 struct Tally {
   std::vector<double> regrets;
+  // Of the estimates of the original setting, where it was not measured.
+  std::vector<double> rate_errors;
+  std::vector<double> watts_errors;
   double answers = 0;
   double broken = 0;
   double most_excess = 0;
@@ -166,6 +178,10 @@ struct Tally {
     for (const Trial& trial : outcome.trials) {
       ++trials;
       if (goal.budget_watts && grid.at(trial).watts > kFarOverBudget * *goal.budget_watts) ++far_over;
+    }
+    if (const auto& original = outcome.original; original && original->trials == 0) {
+      rate_errors.push_back(std::abs(original->per_second / grid.at(*original).per_second - 1));
+      watts_errors.push_back(std::abs(original->watts / grid.at(*original).watts - 1));
     }
     if (!outcome.answer) {
       regrets.push_back(HUGE_VAL);
@@ -185,13 +201,7 @@ struct Tally {
     most_excess = std::max(most_excess, excess);
   }
 
-  // The least regret that this share of the searches do not exceed.
-  double regret(double share) const {
-    std::vector<double> sorted = regrets;
-    std::ranges::sort(sorted);
-    return sorted[static_cast<std::size_t>(std::ceil(share * static_cast<double>(sorted.size()))) - 1];
-  }
-
+  double regret(double share) const { return percentile(regrets, share); }
   double share_of_answers(double count) const { return count / std::max(answers, 1.0); }
 };
 
@@ -228,7 +238,7 @@ Search search_of(const Grid& grid, const Options& options, bool budget, int limi
     most = std::max(most, budget ? cell.watts : cell.per_second);
   }
   Search search{.steps = grid.steps, .original = every_setting(grid.steps).back(), .most_trials = options.trials};
-  (budget ? search.goal.budget_watts : search.goal.per_second) = least + (most - least) * limit / (kLimits + 1);
+  (budget ? search.goal.budget_watts : search.goal.per_second) = least + (most - least) * limit / (options.limits + 1);
   return search;
 }
 
@@ -243,7 +253,7 @@ bool replay_goal(const std::vector<Grid>& grids, const Options& options, bool bu
     const Board board = [&](const NextTrial& next) { return grid.at(next.caps); };
     Tally own;
     Tally own_random;
-    for (int limit = 1; limit <= kLimits; ++limit) {
+    for (int limit = 1; limit <= options.limits; ++limit) {
       const Search search = search_of(grid, options, budget, limit);
       ++stream;
       for (int i = 0; i < options.seeds; ++i) {
@@ -259,6 +269,15 @@ bool replay_goal(const std::vector<Grid>& grids, const Options& options, bool bu
   }
   print_row("All grids", all, budget);
   print_row("  random search", all_random, budget);
+  if (!all.rate_errors.empty()) {
+    fmt::print(
+        "  The top setting was estimated in {} of {} searches. Median and p90 of the error: {:.0f} and {:.0f} % in "
+        "rate, "
+        "{:.0f} and {:.0f} % in power.\n",
+        all.rate_errors.size(), all.regrets.size(), 100 * percentile(all.rate_errors, 0.5),
+        100 * percentile(all.rate_errors, 0.9), 100 * percentile(all.watts_errors, 0.5),
+        100 * percentile(all.watts_errors, 0.9));
+  }
   return meets_targets(all);
 }
 
@@ -275,6 +294,8 @@ Options options_of(const std::vector<std::string>& words) {
       options.noise_ratio = number(0, 20) / 100;
     } else if (word == "--trials") {
       options.trials = static_cast<int>(number(kFewestTrials, kMostTrials));
+    } else if (word == "--limits") {
+      options.limits = static_cast<int>(number(1, 100));
     } else if (word == "--seeds") {
       options.seeds = static_cast<int>(number(1, 1000));
     } else if (word == "--first-seed") {
@@ -304,8 +325,8 @@ bool replay_folder(const Options& options) {
     }
   }
   if (grids.empty()) throw std::runtime_error(fmt::format("{} has no grid with power", options.folder.string()));
-  fmt::print("{} grids, {} limits, {} seeds from {}, {} trials, {:g} % noise\n", grids.size(), kLimits, options.seeds,
-             options.first_seed, options.trials, 100 * options.noise_ratio);
+  fmt::print("{} grids, {} limits, {} seeds from {}, {} trials, {:g} % noise\n", grids.size(), options.limits,
+             options.seeds, options.first_seed, options.trials, 100 * options.noise_ratio);
   const bool budget_met = replay_goal(grids, options, true);
   return replay_goal(grids, options, false) && budget_met;
 }

@@ -183,6 +183,12 @@ TEST_F(Optimize, ATrialWhoseCapsAnotherProgramChangesIsMadeAgain) {
   EXPECT_NEAR(first.per_second, truth_at(first).counts.at("frame").per_second.value(), 0.01 * first.per_second);
 }
 
+bool throttles(const PhaseResult& phase) {
+  return phase.throttled_seconds > 0 || std::ranges::any_of(phase.board_limits, [](const BoardLimit& limit) {
+           return limit.cause == Limiter::kOverCurrent || limit.cause == Limiter::kUnderVoltage;
+         });
+}
+
 // The answer is judged by a soak of its own, and against a soak at every cap of the GPU and the memory.
 TEST(OptimizeAThrottlingBoard, TheAnswerIsTheFastestSettingThatDoesNotThrottle) {
   for (const Fault fault : {Fault::kOverCurrent, Fault::kSupplySag}) {
@@ -199,12 +205,12 @@ TEST(OptimizeAThrottlingBoard, TheAnswerIsTheFastestSettingThatDoesNotThrottle) 
       EXPECT_EQ(run.verdict, Verdict::kPass) << name(fault);
       EXPECT_TRUE(run.search.value().original.value().throttled);
       const PhaseResult answer = soak_at(run.search->optimum.value());
-      EXPECT_EQ(answer.throttled_seconds, 0) << name(fault);
+      EXPECT_FALSE(throttles(answer)) << name(fault);
       if (seed > 1) continue;
       for (const double gpu_hertz : gpu_frequencies(kModule).steps) {
         for (const double emc_hertz : {2133e6, 3199e6}) {
           const PhaseResult other = soak_at({kCpuFloorHertz, gpu_hertz, emc_hertz});
-          if (other.throttled_seconds == 0) {
+          if (!throttles(other)) {
             EXPECT_LT(other.ops_per_second.value(), 1.03 * answer.ops_per_second.value())
                 << name(fault) << ' ' << gpu_hertz << ' ' << emc_hertz;
           }

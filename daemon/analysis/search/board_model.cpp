@@ -177,8 +177,9 @@ std::vector<Prediction> BoardModel::predict(const std::vector<ClockCaps>& settin
 }
 
 ClockShares BoardModel::dependence_at(const ClockCaps& caps) const {
-  bool at_pace = false;
-  for (const Setting& setting : measured_.settings) at_pace |= setting.at_pace && caps == setting;
+  // Only the settings that lost the pace show what the program depends on.
+  const auto lost_pace = [](const Setting& setting) { return setting.ordinary() && !setting.at_pace; };
+  const bool flat = measured_.pace && measured_.pace->certain && std::ranges::none_of(measured_.settings, lost_pace);
   ClockShares shares;
   for (const ClockType& clock : kClockTypes) {
     const auto differs = [&](const Setting& other) { return other.ordinary() && other.*clock.cap != caps.*clock.cap; };
@@ -186,8 +187,7 @@ ClockShares BoardModel::dependence_at(const ClockCaps& caps) const {
     ClockCaps raised = caps;
     raised.*clock.cap = (caps.*clock.cap).value_or(0) * std::exp(kSlopeStepRatio);
     const ArrayXd log_seconds = time_.log_shape_at(time_inputs({caps, raised}));
-    const bool held = at_pace && measured_.pace && measured_.pace->certain;
-    shares.*clock.share = held ? 0 : (log_seconds[0] - log_seconds[1]) / kSlopeStepRatio;
+    shares.*clock.share = flat ? 0 : (log_seconds[0] - log_seconds[1]) / kSlopeStepRatio;
   }
   return shares;
 }

@@ -26,6 +26,7 @@ class BoardModel {
   BoardModel(const ClockSteps& steps, const Measured& measured);
 
   std::vector<Prediction> predict(const std::vector<ClockCaps>& settings) const;
+  // Of a paced program, it is that of the rate which it could reach without the pace.
   ClockShares dependence_at(const ClockCaps& caps) const;
   double watts_noise_ratio() const { return power_.noise_ratio(); }
   double rate_noise_ratio() const { return time_.noise_ratio(); }

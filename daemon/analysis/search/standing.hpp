@@ -17,8 +17,8 @@ struct Margin {
   double measured = 0;  // By its own trials, if it has any.
   double noise_ratio = 0;
   double doubt = 0;
-  bool by_allowance =
-      false;  // The limit is just under a pace, so the trials cannot be inside it by more than the noise.
+  // The limit is just under a pace, so the trials cannot be inside it by more than the noise.
+  bool by_allowance = false;
 
   // What `measured` has to be after this many trials.
   double needed(int trials) const;

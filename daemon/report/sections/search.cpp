@@ -85,9 +85,9 @@ void add_dependence(Printer& page, const RunResult& run) {
   for (const auto& [share, title] : shares) gains.push_back(fmt::format("{} {:.1f} %", title, share * 10));
   const auto& [most, title] = shares.front();
   page.paragraph({"Depends on: ", Tone::kStrong},
-                 fmt::format("{}. The estimated gain in speed from 10 % more of each clock: {}.",
+                 fmt::format("{}. The estimated gain in speed from 10 % more of each clock{}: {}.",
                              most >= kLeastShare ? fmt::format("the {} clock", title) : "none of the clocks",
-                             text::join(gains, ", ")));
+                             search.paced_per_second ? ", if it were not paced" : "", text::join(gains, ", ")));
 }
 
 // The trials that no other beats in both rate and power, by rising power.
@@ -112,8 +112,13 @@ std::optional<std::string> search_answer(const RunResult& run) {
                   caps_words(best), figures_words(run, best.per_second, best.watts));
   if (!search.original || !search.rate_ratio || !search.power_ratio) return words;
   if (ClockCaps(best) == *search.original && !search.original_pinned) return words + " That is the setting in force.";
-  return words + fmt::format(" Against the setting in force, that is {}{} in rate and {} in power.",
-                             search.original->trials == 0 ? "an estimated " : "",
+  if (search.original->trials == 0) {
+    return words + fmt::format(
+                       " Against an estimate of the setting in force, that is roughly {:+.0f} % in rate and {:+.0f} % "
+                       "in power.",
+                       (*search.rate_ratio - 1) * 100, (*search.power_ratio - 1) * 100);
+  }
+  return words + fmt::format(" Against the setting in force, that is {} in rate and {} in power.",
                              text::signed_percent(*search.rate_ratio), text::signed_percent(*search.power_ratio));
 }
 
