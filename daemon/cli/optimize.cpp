@@ -43,8 +43,7 @@ SearchPlan search_from(const Arguments& arguments, const Items& declared) {
   if (plan.item && !declared.contains(*plan.item)) throw InputError("--item must be one of the names of --count");
   if (!plan.item && declared.size() > 1 && plan.search.goal.per_second)
     throw InputError("--rate could be of any name of --count: choose one with --item");
-  plan.trial.program = ProgramWork{.warms_up = true};
-  plan.trial.seconds = 0;
+  run_once_for_each_trial(plan.trial, true);
   return plan;
 }
 
@@ -66,9 +65,11 @@ std::string write_mode(const std::string& path, const ModeFile& modes, const Sea
       "one, and select the mode:\n"
       "  sudo nvpmodel -p -f {0} --verbose\n"
       "  sudo install -m 644 --backup=numbered {0} \"$(readlink -f {3})\"\n"
-      "  sudo nvpmodel -m {1}\n",
+      "  sudo nvpmodel -m {1}\n{4}",
       command_line({std::filesystem::absolute(path).lexically_normal()}), mode.id, mode.name,
-      command_line({modes.path()}));
+      command_line({modes.path()}),
+      search.original_pinned ? "  sudo reboot  # The clocks are pinned, and nvpmodel does not free the memory's.\n"
+                             : "");
 }
 
 int conclude_and_write(const Arguments& arguments, const RunResult& run, const ModeFile& modes, const Search& search) {

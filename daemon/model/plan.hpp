@@ -88,8 +88,11 @@ using BoardSetting = std::variant<ModeSetting, CapSetting>;
 // The user's program as the work of a phase.
 struct ProgramWork {
   bool warms_up = false;  // It first runs once unmeasured.
-  // It is measured for the phase's time, from count to count, and is left running. This has no JSON form.
-  bool runs_on = false;
+  // These two have no JSON form.
+  bool runs_on = false;        // It is measured for the phase's time, from count to count, and is left running.
+  bool awaits_alarms = false;  // After its exit the board rests, until the supply's last alarms have been counted.
+
+  static constexpr double kAlarmSeconds = 2.5;
 };
 
 // What ends a phase before its time is up.

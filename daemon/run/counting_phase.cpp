@@ -31,23 +31,52 @@ void CountingPhase::tick(Instant now) {
   if (stage_ < Stage::kEnding) watch_silence(now);
 }
 
+// The first counts may be of a start-up, as of a few items before a model is compiled, or of another name.
+bool CountingPhase::first_counts_have_paused(Instant now) const {
+  constexpr Seconds kShortestPause{5};
+  constexpr double kGapsInAPause = 5;
+  const auto counted = starts_program_ && item() ? counted_.find(*item()) : counted_.end();
+  if (counted == counted_.end() || counted->second.counts < kFirstCounts) return false;
+  const Seconds usual_gap = (last_count_ - counted->second.first) / (counted->second.counts - 1);
+  return now - last_count_ > std::max(kShortestPause, kGapsInAPause * usual_gap);
+}
+
+// Low clocks can make an item many times slower than in the trials so far.
+Seconds CountingPhase::longest_silence() const {
+  constexpr Seconds kLongestPauseInStartUp{600};
+  constexpr double kMostSlowDown = 20;
+  if (!has_trials()) return kLongestPauseInStartUp;
+  double seconds = std::max(kLongSilence.count(), kFirstCounts * plan_.seconds);
+  for (const PhaseResult& phase : context_.result.phases) {
+    const auto counted = phase.counts.find(item().value_or(""));
+    if (counted != phase.counts.end() && counted->second.per_second)
+      seconds = std::max(seconds, kMostSlowDown * counted->second.longest_gap_seconds.value_or(phase.seconds));
+  }
+  return Seconds(seconds);
+}
+
 // A command that was started in this phase may be one that counts nothing, or only at its end, so it is waited for.
 void CountingPhase::watch_silence(Instant now) {
+  const auto skip = [&](const char* code, const std::string& words) {
+    description_.skipped = Note(code, words);
+    break_off(now);
+  };
+  if (first_counts_have_paused(now)) return skip("counts_paused", "the first counts were followed by a pause");
   const Seconds silence = now - last_count_;
+  if (silence < kLongSilence) return;
   const auto keeps_counting = [&](const auto& name) {
     return name.second.counts >= kFirstCounts && now - name.second.first >= kLongSilence;
   };
-  if (silence < kLongSilence) return;
-  const bool counts_other_names =
-      item() && !counted_.contains(*item()) && std::ranges::any_of(counted_, keeps_counting);
-  if (counts_other_names || (!starts_program_ && silence.count() > kFirstCounts * plan_.seconds)) {
-    description_.skipped =
-        Note("no_counts", fmt::format("the command has counted no {} for {:.0f} s", *item(), silence.count()));
-    break_off(now);
-  } else if (starts_program_ && !std::exchange(warned_of_silence_, true)) {
+  const bool counts_only_others =
+      !has_trials() && item() && !counted_.contains(*item()) && std::ranges::any_of(counted_, keeps_counting);
+  if (counts_only_others || (!starts_program_ && silence > longest_silence())) {
+    skip("no_counts",
+         fmt::format("the command has counted no {} for {:.0f} s", item().value_or("items"), silence.count()));
+  } else if (!has_trials() && !std::exchange(warned_of_silence_, true)) {
     context_.host.warn(
-        "waiting for the command to count its items or to exit. If it runs until it is stopped, it must send counts "
-        "such as frame:1|c to the socket in JETWATT_STATSD");
+        starts_program_ ? "waiting for the command to count its items or to exit. If it runs until it is stopped, it "
+                          "must send counts such as frame:1|c to the socket in JETWATT_STATSD"
+                        : "the command's counts have stopped, and are awaited for up to 10 minutes");
   }
 }
 
@@ -67,8 +96,9 @@ void CountingPhase::on_program(Instant at, const ProgramEvent& event) {
 }
 
 bool CountingPhase::has_settled(Instant at, const Counted& counted) const {
-  if (context_.awaits_caps || (starts_program_ && counted.counts < kFirstCounts)) return false;
-  return (at - (starts_program_ ? counted.first : start_)).count() >= *plan_.settle_seconds;
+  const bool starts_up = starts_program_ || !has_trials();
+  if (context_.awaits_caps || (starts_up && counted.counts < kFirstCounts)) return false;
+  return (at - (starts_up ? counted.first : start_)).count() >= *plan_.settle_seconds;
 }
 
 // The most numerous name, once that has settled.

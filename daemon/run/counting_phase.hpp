@@ -32,6 +32,9 @@ class CountingPhase final : public PhaseRun {
   void on_counts(Instant at, const Tally& tally);
   bool has_settled(Instant at, const Counted& counted) const;
   void choose_item(Instant at);
+  bool has_trials() const { return context_.result.search && !context_.result.search->trials.empty(); }
+  bool first_counts_have_paused(Instant now) const;
+  Seconds longest_silence() const;
   void watch_silence(Instant now);
   void cut(Instant at);
 

@@ -35,6 +35,10 @@ void ProgramPhase::tick(Instant now) {
 
   const double elapsed_seconds = (now - stage_start_).count();
   if (stage_ == Stage::kRunning && plan_.seconds > 0 && elapsed_seconds >= plan_.seconds) ask_to_stop();
+  if (stage_ == Stage::kAwaitingAlarms && elapsed_seconds >= ProgramWork::kAlarmSeconds) {
+    after_exit_ = record(context_.samples.cut(now));
+    enter(Stage::kDone, now);
+  }
   if (stage_ != Stage::kResting) return;
   const double rest_seconds = *plan_.settle_seconds;
   // The power sensor trails whatever ran before, so only the last third of the rest, after its first second, is read.
@@ -131,7 +135,8 @@ void ProgramPhase::on(Instant at, const ProgramEnded& ended) {
     return context_.host.tell_program(ProgramOrder::kPrepare);
   }
   ended_ = ended;
-  enter(Stage::kDone, at);
+  const bool awaits = plan_.program->awaits_alarms && ended.status == 0 && !description_.ended_early;
+  enter(awaits ? Stage::kAwaitingAlarms : Stage::kDone, at);
 }
 
 void ProgramPhase::ask_to_stop() {
@@ -139,7 +144,7 @@ void ProgramPhase::ask_to_stop() {
 }
 
 bool ProgramPhase::stop_program() {
-  if (stage_ < Stage::kStarting || done()) return false;
+  if (stage_ < Stage::kStarting || stage_ > Stage::kEnding) return false;
   if (stage_ != Stage::kEnding || warming_up_) description_.ended_early = true;
   ask_to_stop();
   return true;
@@ -149,7 +154,7 @@ void ProgramPhase::break_off(Instant now) {
   if (done()) return;
   context_.host.mark(false);
   description_.ended_early = true;
-  if (context_.begun) complete_and_record(last_sample_ ? *last_sample_ : cut(now));
+  if (context_.begun && !ended_) complete_and_record(last_sample_ ? *last_sample_ : cut(now));
   enter(Stage::kDone, now);
 }
 

@@ -26,7 +26,7 @@ class ProgramPhase final : public PhaseRun {
   void report(LiveRun& live) const override;
 
  private:
-  enum class Stage { kPreparing, kResting, kStarting, kRunning, kEnding, kDone };
+  enum class Stage { kPreparing, kResting, kStarting, kRunning, kEnding, kAwaitingAlarms, kDone };
   struct FoundWork {
     std::optional<GpuResult> gpu;
     std::vector<WorkingSpan> spans;  // Since the window began.
@@ -70,7 +70,8 @@ class ProgramPhase final : public PhaseRun {
   std::optional<Sample> last_sample_;  // It waits for the counters' last report.
   std::optional<ProgramEnded> ended_;
   Sample window_;
-  Instant thawed_;  // When jetwatt last came back from a suspension.
+  std::optional<Sample> after_exit_;  // While the alarms were awaited.
+  Instant thawed_;                    // When jetwatt last came back from a suspension.
   std::optional<double> idle_watts_;
   std::optional<Recording::Subscription> rest_;  // The readings that may give the idle power.
   ItemSampler items_;

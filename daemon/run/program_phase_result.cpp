@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "daemon/analysis/diagnose/program.hpp"
+#include "daemon/analysis/measure/command_work.hpp"
 #include "daemon/analysis/measure/doubts.hpp"
 #include "daemon/run/program_phase.hpp"
 #include "text/strings.hpp"
@@ -54,6 +55,11 @@ void ProgramPhase::conclude() {
   }
   diagnose(phase);
   note_dropped_counts(phase);
+  if (!after_exit_) return;
+  const auto work = work_of_command(phase, context_.board.power ? context_.board.power->lag_seconds : 0);
+  Sample with_alarms = window_;
+  with_alarms.merge(*after_exit_);
+  add_late_supply_limits(phase, with_alarms, work ? work->seconds : phase.seconds);
 }
 
 void ProgramPhase::describe_command(CommandResult& command, bool completed) const {

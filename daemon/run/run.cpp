@@ -338,13 +338,19 @@ void Run::tell_of_search(std::size_t earlier_trials, std::size_t earlier_notes) 
     context_.host.inform(trial_progress(result_, plan_.search->search.most_trials, seconds_left()));
 }
 
-// A command that runs to its exit is taken to need as long as it did last time.
+// Each phase is taken to be like the last: a command runs as long, and a slow count or product overruns both the
+// settling and the window as much.
 double Run::seconds_left() const {
+  const double last_seconds = result_.phases.empty() ? 0 : result_.phases.back().seconds;
   double seconds = 0;
   for (std::size_t i = result_.phases.size(); i < plan_.phases.size() && !result_.verdict; ++i) {
     const PhasePlan& phase = plan_.phases[i];
-    const bool timed = phase.seconds > 0 || result_.phases.empty();
-    seconds += phase.settle_seconds.value_or(0) + (timed ? phase.seconds : result_.phases.back().seconds);
+    seconds += phase.settle_seconds.value_or(0);
+    if (phase.seconds > 0) {
+      seconds += phase.seconds + 2 * std::max(last_seconds - phase.seconds, 0.0);
+    } else {
+      seconds += last_seconds + ProgramWork::kAlarmSeconds;
+    }
   }
   return seconds;
 }

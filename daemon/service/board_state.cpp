@@ -8,6 +8,11 @@ namespace jetwatt {
 
 report::BoardState board_state(Board board, const config::Config& config, std::optional<LiveRun> run,
                                Throttling throttling) {
+  // A run that changes the settings differs from the mode on purpose, and setting the mode again would disturb it.
+  if (run && type_of(run->kind).changes_settings && board.mode && !board.mode->mismatches.empty()) {
+    board.mode->mismatches.clear();
+    board.mode->checked = false;
+  }
   Recording recording;
   Recording::Subscription samples(recording, Instant());
   recording.observe(Instant(), board);

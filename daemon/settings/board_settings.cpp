@@ -188,7 +188,8 @@ std::optional<std::string> BoardSettings::restore() {
   } else if (rebooted) {
     state = "a reboot has reset the clocks";
   } else if (mode_id && mode_id != saved_->id) {
-    state = fmt::format("the clocks are those of mode {}, which another program has set since", *mode_id);
+    state = fmt::format("the clocks are those of mode {}, which another program has set since{}", *mode_id,
+                        saved_->pinned ? ". To pin them again, run `sudo jetson_clocks`" : "");
   } else {
     state = restore_limits(config_, *saved_);
   }

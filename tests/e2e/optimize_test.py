@@ -44,8 +44,9 @@ class Searches(SimulatedCase):
         self.assertLessEqual(best["watts"], 12)
         self.assertIn(best["gpu_hertz"], [trial["gpu_hertz"] for trial in run["trials"]])
         self.assertNear(run["battery"]["hours"], 100 / best["watts"])
-        self.assertRegex(self.stderr, r"simulated trial 1 of 4, CPU .* frame/s at .* W; up to \d+ s left")
+        self.assertRegex(self.stderr, r"simulated trial 1 of 4, CPU .* frame/s at .* W; about \d+ s left")
         self.assertIn(f"sudo nvpmodel -p -f '{mode}' --verbose", self.stderr)
+        self.assertIn("sudo reboot", self.stderr)
         self.assertNotIn("a secret", page)
         self.assertIn("Rate against power, frame/s", page)
         self.assertIn("Simulated: ", self.site.run("show", "last").stdout)
@@ -110,7 +111,7 @@ class Endings(SimulatedCase):
                 started = children(search.pid)
                 if number is None:
                     self.assertGreater(self.site.json("status")["run"]["seconds_left"], 0)
-                    self.assertFalse([w for w in self.site.json("status")["warnings"] if "restored" in w["kind"]])
+                    self.assertFalse([w for w in self.site.json("status")["warnings"] if "mode" in w["kind"]])
                     self.site.run("stop")
                 else:
                     search.send_signal(number)

@@ -92,10 +92,58 @@ TEST_F(Optimize, ACommandThatCountsNothingRunsOnceForEachTrialAfterAWarmUp) {
   EXPECT_NEAR(1 / run.search->optimum.value().per_second, run.main_phase()->seconds, 0.1);
 }
 
-TEST_F(Optimize, TheSensorsLagDoesNotBringAShortCommandUnderTheBudget) {
-  host_.program = {.frames = 40, .start_up_seconds = 0, .counts = {}};
-  const SettingFigures best = search(search_of_program({.budget_watts = 12})).search.value().optimum.value();
-  EXPECT_THAT(truth_at(best).watts_at_work().value(), ::testing::AllOf(::testing::Gt(10.5), ::testing::Lt(12.1)));
+TEST_F(Optimize, NeitherTheSensorsLagNorAStartUpBringsAShortCommandUnderTheBudget) {
+  for (const double start_up_seconds : {0, 6, 30}) {
+    for (const int frames : {40, 100, 400}) {
+      host_.program = {.frames = frames, .start_up_seconds = start_up_seconds, .counts = {}};
+      const SettingFigures best = search(search_of_program({.budget_watts = 12})).search.value().optimum.value();
+      EXPECT_THAT(truth_at(best).watts_at_work().value(), ::testing::AllOf(::testing::Gt(10.5), ::testing::Lt(12.1)))
+          << start_up_seconds << " s, " << frames;
+    }
+  }
+}
+
+TEST_F(Optimize, ACommandThatExitsAtOnceIsNotMeasured) {
+  host_.program = {.frames = 1, .start_up_seconds = 0, .counts = {}};
+  const RunResult run = search(search_of_program({}));
+  EXPECT_EQ(run.verdict, Verdict::kInconclusive);
+  EXPECT_EQ(run.reasons.at(0).code, "too_short");
+}
+
+TEST_F(Optimize, ANameThatIsCountedOnlyDuringTheStartUpIsNotTheItem) {
+  host_.program.counts = {{"layer_loaded", 1000}};
+  host_.on_pass = [&](jetwatt::Run& run) {
+    if (run.live().measured_seconds > 1) host_.program.counts = {{"frame", 1}};
+  };
+  const RunResult run = search(search_of_program({.per_second = 30}));
+  EXPECT_EQ(run.verdict, Verdict::kPass);
+  EXPECT_EQ(run.search.value().item, "frame");
+  EXPECT_EQ(host_.program_starts().size(), 1U);
+}
+
+TEST_F(Optimize, CountsThatStopFailTheRunInAnyTrial) {
+  for (const std::size_t trial : {1, 3}) {
+    host_.program.counts = {{"frame", 1}};
+    host_.on_pass = [&](jetwatt::Run& run) {
+      if (run.live().phase_number == trial && run.live().measured_seconds > 1) host_.program.counts = {};
+    };
+    const RunResult run = search(search_of_program({.budget_watts = 13}));
+    EXPECT_EQ(run.verdict, Verdict::kFail);
+    EXPECT_THAT(words_of(run.reasons), ElementsAre(HasSubstr("has counted no")));
+  }
+}
+
+TEST_F(Optimize, AProgramThatCountsEveryTenSecondsSurvivesSlowSettings) {
+  host_.program.frame = {2.2, 6.6, 3.85};
+  const RunResult run = search(search_of_program({.per_second = 0.06}));
+  EXPECT_EQ(run.verdict, Verdict::kPass);
+  EXPECT_NEAR(run.search.value().optimum.value().per_second, 0.064, 0.004);
+}
+
+TEST_F(Optimize, ARateThatIsOutOfReachTakesNoTrialFarOverTheBudget) {
+  const RunResult run = search(search_of_program({.budget_watts = 8, .per_second = 55}));
+  EXPECT_EQ(run.verdict, Verdict::kFail);
+  for (const auto& trial : run.search.value().trials) EXPECT_LT(trial.watts, 8 * 1.2);
 }
 
 TEST_F(Optimize, AProgramThatEndsBetweenTrialsIsStartedAgain) {
@@ -187,6 +235,24 @@ bool throttles(const PhaseResult& phase) {
   return phase.throttled_seconds > 0 || std::ranges::any_of(phase.board_limits, [](const BoardLimit& limit) {
            return limit.cause == Limiter::kOverCurrent || limit.cause == Limiter::kUnderVoltage;
          });
+}
+
+TEST(OptimizeAThrottlingBoard, TheAlarmsOfAShortCommandAreNotMissed) {
+  Parameters board = healthy_board(kModule);
+  add_fault(board, Fault::kOverCurrent);
+  for (const double start_up_seconds : {0, 8}) {
+    for (const int frames : {40, 130}) {
+      VirtualHost host(board);
+      host.program = {frames, start_up_seconds, {}, 0, {0, 0.012, 0.010}};
+      const SearchResult found = host.run(search_plan(search_of_program({}))).search.value();
+      EXPECT_TRUE(found.original.value().throttled) << start_up_seconds << " s, " << frames;
+      host.program.frames = 3000;
+      const PhasePlan phase{.name = "truth", .program = ProgramWork{}, .setting = CapSetting{found.optimum.value()}};
+      EXPECT_FALSE(
+          throttles(host.run({.kind = RunKind::kCommandSweep, .name = "truth", .phases = {phase}}).phases.at(0)))
+          << start_up_seconds << " s, " << frames;
+    }
+  }
 }
 
 // The answer is judged by a soak of its own, and against a soak at every cap of the GPU and the memory.

@@ -141,8 +141,6 @@ std::optional<std::string> sign_of_supply_limit(Limiter cause, const Sample& win
 }
 
 std::vector<BoardLimit> diagnose_board(const Sample& window, const Conditions& conditions) {
-  // Where the cost is unknown: an event costs up to 2.5 ms, so fewer than this stay within the clock's tolerance.
-  constexpr double kHarmlessEventsPerSecond = 10;
   Throttling throttling = estimate_throttling(window, conditions);
   const auto governor = estimate_governor(window);
   if (governor) throttling[kGovernor] = *governor;

@@ -7,6 +7,9 @@
 
 namespace jetwatt {
 
+// Where the cost is unknown: an event costs up to 2.5 ms, so fewer than this stay within the clock's tolerance.
+inline constexpr double kHarmlessEventsPerSecond = 10;
+
 // A measured clock sits up to 2 % under its setting on a healthy board.
 inline constexpr double kClockTolerance = 0.025;
 // Over-current counts advance only about every 2 s, so causes are judged over blocks of at least this length.

@@ -26,6 +26,9 @@ constexpr double kThrottleReachRatio = 0.1;
 constexpr double kConfirmingShare = 0.4;
 constexpr int kMostExploringTrials = 2;
 constexpr double kExploringTimesDeviation = 1.7;
+// With this chance the model is far more wrong about an untried setting, so a great gain is worth a trial.
+constexpr double kSurpriseChance = 0.15;
+constexpr double kSurpriseTimesDeviation = 3;
 constexpr int kMostPlannedRepeats = 8;
 constexpr double kLikelyChance = 0.5;
 constexpr double kReliableChance = 0.9;
@@ -166,14 +169,26 @@ bool original_is_due(const Search& search, const std::vector<Trial>& trials, con
   return within_caution(search, model.predict({search.original}).front().watts, times);
 }
 
+Standing with_wider_margins(Standing standing, double times) {
+  for (auto& margin : standing.margins) {
+    if (margin) margin->estimate.deviation *= times;
+  }
+  return standing;
+}
+
 struct Option {
   Standing standing;
   double chance_of_no_throttle;
+  bool may_surprise = false;
 
   // The chance that it is confirmed after `more` trials.
   double chance(int more) const {
     if (more < 1 || standing.trials() + more < kLeastConfirmingTrials) return 0;
-    return chance_of_no_throttle * chance_of_safe(standing, std::min(more, kMostPlannedRepeats));
+    const int repeats = std::min(more, kMostPlannedRepeats);
+    const double usual = chance_of_safe(standing, repeats);
+    if (!may_surprise) return chance_of_no_throttle * usual;
+    const double if_surprised = chance_of_safe(with_wider_margins(standing, kSurpriseTimesDeviation), repeats);
+    return chance_of_no_throttle * ((1 - kSurpriseChance) * usual + kSurpriseChance * if_surprised);
   }
 };
 
@@ -215,9 +230,8 @@ std::optional<NextTrial> explore(std::vector<Option> options, double confirmed_m
   for (Option& option : options) {
     if (option.standing.trials() > 0) continue;
     option.standing.merit.deviation *= kExploringTimesDeviation;
-    for (auto& margin : option.standing.margins) {
-      if (margin) margin->estimate.deviation *= kExploringTimesDeviation;
-    }
+    option.standing = with_wider_margins(option.standing, kExploringTimesDeviation);
+    option.may_surprise = true;
   }
   return most_promising(options, merit_to_beat, left);
 }
@@ -249,8 +263,9 @@ std::optional<NextTrial> approach(const std::vector<Option>& options, bool early
     if (!standing) return -HUGE_VAL;
     return expected_margin(*standing) + (standing->trials() > 0 ? kLeastApproachRatio : 0);
   };
-  for (const auto& [standing, chance_of_no_throttle] : options) {
-    if (chance_of_no_throttle < kLeastApproachChance) continue;
+  for (const Option& option : options) {
+    const Standing& standing = option.standing;
+    if (option.chance_of_no_throttle < kLeastApproachChance) continue;
     if (nearness(&standing) > nearness(nearest)) nearest = &standing;
     if (standing.trials() == 0 && nearness(&standing) > nearness(untried)) untried = &standing;
   }
@@ -287,6 +302,12 @@ std::optional<NextTrial> choose(const Search& search, const std::vector<Trial>& 
   for (const Standing& standing : standings_of(search, measured, model, scanned)) {
     options.push_back({standing, limit.chance_of_no_throttle(standing)});
   }
+  // Above the budget, the only trials are those that look for less power than any so far.
+  const double least_watts = std::ranges::min(measured.settings, {}, &Setting::watts).watts;
+  std::erase_if(options, [&](const Option& option) {
+    const Estimate& watts = option.standing.watts;
+    return !within_caution(search, watts) && std::exp(watts.log_mean) > kMostTimesBudget * least_watts;
+  });
   const auto nearest = approach(options, measured.settings.size() < kLeastSettingsAfterMiss);
   std::erase_if(options, [&](const Option& option) { return !within_caution(search, option.standing.watts); });
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "daemon/analysis/measure/command_work.hpp"
 #include "daemon/analysis/search/search.hpp"
 #include "daemon/analysis/search/words.hpp"
 #include "text/strings.hpp"
@@ -63,10 +64,15 @@ Obstacle take_skipped(Plan& plan, RunResult& run) {
   const PhaseResult& phase = run.phases.back();
   const Note& why = *phase.skipped;
   const CapSetting& setting = *plan.phases[run.phases.size() - 1].cap_setting();
+  if (why.code == "counts_paused") {
+    plan.search->item = run.search->item;  // One that was only chosen from those counts is chosen again.
+    return std::nullopt;
+  }
   if (why.code == "no_counts") {
     std::vector<std::string> names;
     for (const auto& [name, counted] : phase.counts) names.push_back(name);
-    if (phase.counts.contains(*plan.search->item) || !run.search->trials.empty()) return fail(run, "command", why);
+    if (names.empty() || phase.counts.contains(plan.search->item.value_or("")) || !run.search->trials.empty())
+      return fail(run, "command", {why.code, why.text + ", at " + caps_words(setting.caps)});
     return Note(why.code, why.text + ": give --item one of " + text::join(names, ", "));
   }
   if (why.code != "not_set" && why.code != "caps_changed") return why;         // The device cannot run the load.
@@ -108,33 +114,38 @@ Obstacle take_early_exit(SearchPlan& plan, RunResult& run) {
   for (auto phase = run.phases.rbegin() + 1; phase != run.phases.rend() && !phase->exit_status; ++phase) {
     if (phase->settled && !phase->ended_early && phase->name != kCapTest) return std::nullopt;
   }
-  plan.trial.program = ProgramWork{};
-  plan.trial.seconds = 0;
-  return take_item(plan, counts_of(run.phases.back()), run);
+  run_once_for_each_trial(plan.trial, false);
+  Items counted;
+  for (const PhaseResult& phase : run.phases) counted.merge(counts_of(phase));
+  return take_item(plan, counted, run);
 }
 
-// The power sensor trails a command that starts from rest. For a short one, this is the power that the readings were
-// rising to.
-std::optional<double> watts_of_short_command(const PhaseResult& phase, double lag_seconds) {
-  constexpr double kLagsInAShortRun = 10;
-  constexpr double kClearRiseRatio = 1.2;
-  // The last reading is up to 0.1 s old, and the governors take as long to raise the clocks.
-  constexpr double kDelaySeconds = 0.25;
-  const auto& [mean, lowest, highest, coverage] = phase.module_power_watts;
-  if (phase.seconds >= kLagsInAShortRun * lag_seconds || !lowest || !highest || *highest < kClearRiseRatio * *lowest)
-    return std::nullopt;
-  const double rising_seconds = std::max(phase.seconds - kDelaySeconds, phase.seconds / 2);
-  return *lowest + (*highest - *lowest) / -std::expm1(-rising_seconds / lag_seconds);
-}
-
-double watts_of_command(const PhaseResult& phase, double lag_seconds, RunResult& run) {
-  const auto estimate = watts_of_short_command(phase, lag_seconds);
-  if (!estimate) return phase.watts_at_work().value_or(0);
-  const Note note("power_estimated",
-                  "the command is too short for the power sensor to follow, so its power is estimated from the highest "
-                  "reading: let it work for 5 s or more");
+void add_once(RunResult& run, const Note& note) {
   if (std::ranges::count(run.notes, note) == 0) run.notes.push_back(note);
-  return *estimate;
+}
+
+// Gives the trial the power of a command that ran to its exit.
+Obstacle take_whole_command(const Plan& plan, Trial& trial, RunResult& run) {
+  constexpr double kShortestCommandSeconds = 0.1;  // The power is read no more often.
+  const PhaseResult& phase = run.phases.back();
+  if (phase.seconds < kShortestCommandSeconds) {
+    return Note("too_short",
+                fmt::format("the command exited after {:.0f} ms, which is too short to measure: give it more "
+                            "work, and have it wait for any that it starts in the background",
+                            phase.seconds * 1e3));
+  }
+  const CommandWork work = work_of_command(phase, plan.search->power_lag_seconds).value();
+  trial.watts = work.watts;
+  if (work.estimated) {
+    add_once(run, {"power_estimated",
+                   "the command's work is too short for the power sensor to follow, so its power is estimated from the "
+                   "highest reading: let it work for 5 s or more"});
+  }
+  if (!plan.program.counts.empty() && plan.search->search.goal.per_second) {
+    add_once(run, {"rate_with_start_up",
+                   "with --count the rate includes the command's start-up. Counts sent through StatsD leave it out"});
+  }
+  return std::nullopt;
 }
 
 // A program's time throttled is not used, as it may rest on events of the trial before.
@@ -158,7 +169,7 @@ Obstacle take_trial(Plan& plan, RunResult& run) {
       const Items counted = planned.program->runs_on ? counts_of(phase) : plan.program.counts;
       if (auto obstacle = take_item(*plan.search, counted, run)) return obstacle;
     }
-    if (!planned.program->runs_on) trial.watts = watts_of_command(phase, plan.search->power_lag_seconds, run);
+    if (auto obstacle = planned.program->runs_on ? std::nullopt : take_whole_command(plan, trial, run)) return obstacle;
     const auto& item = run.search->item;
     trial.per_second = 1 / phase.seconds;
     if (item) trial.per_second = phase.counts.contains(*item) ? phase.counts.at(*item).per_second.value_or(0) : 0;
@@ -233,6 +244,13 @@ CheckResult judge_goal(const RunResult& run) {
 }
 
 }  // namespace
+
+void run_once_for_each_trial(PhasePlan& trial, bool warms_up) {
+  trial.program = ProgramWork{.warms_up = warms_up, .awaits_alarms = true};
+  trial.seconds = 0;
+  // The wait for the alarms after one run is a part of the rest before the next.
+  trial.settle_seconds = std::max(trial.settle_seconds.value_or(0) - ProgramWork::kAlarmSeconds, 0.0);
+}
 
 Plan search_plan(SearchPlan search) {
   const RunKind kind = search.trial.program ? RunKind::kCommandSearch : RunKind::kSearch;

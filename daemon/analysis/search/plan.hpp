@@ -7,6 +7,9 @@
 
 namespace jetwatt {
 
+// Makes the phase of a trial one in which the command runs to its exit.
+void run_once_for_each_trial(PhasePlan& trial, bool warms_up);
+
 // Its first phase has no work, and only shows that each clock takes a cap.
 Plan search_plan(SearchPlan search);
 

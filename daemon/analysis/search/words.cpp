@@ -43,8 +43,8 @@ std::string limit_words(const RunResult& run) {
 
 std::string time_left_words(double seconds) {
   constexpr double kTwoMinutes = 120;
-  if (seconds < kTwoMinutes) return fmt::format("up to {:.0f} s left", seconds);
-  return fmt::format("up to {:.0f} min left", std::ceil(seconds / 60));
+  if (seconds < kTwoMinutes) return fmt::format("about {:.0f} s left", seconds);
+  return fmt::format("about {:.0f} min left", std::ceil(seconds / 60));
 }
 
 std::string trial_progress(const RunResult& run, int most_trials, double seconds_left) {

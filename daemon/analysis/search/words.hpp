@@ -16,7 +16,7 @@ std::string figures_words(const RunResult& run, double per_second, double watts)
 std::string limit_words(const RunResult& run);
 // The last trial, and the time that is left.
 std::string trial_progress(const RunResult& run, int most_trials, double seconds_left);
-// "up to 3 min left"
+// "about 3 min left"
 std::string time_left_words(double seconds);
 
 }  // namespace jetwatt

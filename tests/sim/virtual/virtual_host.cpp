@@ -64,7 +64,7 @@ void VirtualHost::obey(Run& run, ProgramOrder order) {
   if (order == ProgramOrder::kPrepare) return run.on_program(now(), now(), ProgramReady{});
   if (order == ProgramOrder::kStop) return end_program(run, 128 + SIGTERM);
   program_starts_.push_back(machine_.mode().id);
-  machine_.open_application(kProgramId);
+  machine_.open_application(kProgramId, program.frame);
   frames_left_ = program.frames;
   first_frame_seconds_ = machine_.now_seconds() + program.start_up_seconds;
   run.on_program(now(), now(), ProgramStarted{});

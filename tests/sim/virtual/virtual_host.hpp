@@ -28,6 +28,7 @@ class VirtualHost : private RunHost, private SettingControl {
     double start_up_seconds = 1;
     Items counts{{"frame", 1}};  // For each frame.
     int exit_status = 0;
+    Frame frame;
   } program;
 
   const Board& board() const { return sensors_.board(); }
