@@ -30,7 +30,8 @@ class FirstBoard(Case):
         with tarfile.open(archive) as tar:
             files = {item.name.split("/", 1)[1]: tar.extractfile(item).read() for item in tar if item.isfile()}
         self.assertLessEqual({"status.json", "check.json", "soak.json", "profile.json", "tegrastats.log", "journal.txt",
-                              "optimize.json", "mode.conf", "assumptions.json", "root/etc/nv_tegra_release"}, set(files))
+                              "optimize.json", "mode.conf", "assumptions.json", "root/etc/nv_tegra_release"},
+                             set(files))
         self.assertFalse([name for name, content in files.items() if b"a secret" in content])
         soak = json.loads(files["soak.json"])
         self.assertEqual(self.site.json("show", self.site.write("a.jwrun", files[f"run-{soak['id']}.jwrun"])), soak)
