@@ -254,7 +254,8 @@ void run_once_for_each_trial(PhasePlan& trial, bool warms_up) {
 
 Plan search_plan(SearchPlan search) {
   const RunKind kind = search.trial.program ? RunKind::kCommandSearch : RunKind::kSearch;
-  Plan plan{.kind = kind, .name = name(kind), .phases = {cap_test(search.search)}, .search = std::move(search)};
+  Plan plan{.kind = kind, .name = name(kind), .phases = {cap_test(search.search)}};
+  plan.search = std::move(search);
   plan_trials(plan, 0, {});
   return plan;
 }
