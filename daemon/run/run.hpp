@@ -41,8 +41,6 @@ class Run {
   void begin_phase(Instant now);
   void close_phase();
   void plan_next_phase();
-  void tell_of_search(std::size_t earlier_trials, std::size_t earlier_notes);
-  double seconds_left() const;
   bool keeps_work() const;
   void stop_work(Instant now);
   void end_work(Instant now, const Ending& ending);
@@ -50,6 +48,10 @@ class Run {
   bool phases_left() const { return result_.phases.size() < plan_.phases.size(); }
   // The phase that is under way, or else the next one.
   const PhasePlan& planned() const { return plan_.phases[result_.phases.size()]; }
+
+  // In run_progress.cpp, with live().
+  void tell_of_search(std::size_t earlier_trials, std::size_t earlier_notes);
+  double seconds_left() const;
 
   // In run_guards.cpp.
   void admit(Instant now);

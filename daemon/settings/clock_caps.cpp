@@ -21,10 +21,6 @@ enum ClockIndex { kCpu, kGpu, kMemory };
 constexpr double kKilohertz = 1e3;
 constexpr double kSameClockRatio = 1.01;
 
-sensors::BoardFiles files_under(const std::string& root) {
-  return {root, std::make_shared<sensors::ReadWatch>()};
-}
-
 // Thor's GPU has over a hundred steps. Those that are kept are evenly spaced, and include the ends.
 std::vector<double> thinned(const std::vector<double>& steps, double also_hertz) {
   if (steps.size() <= kMostClockSteps) return steps;

@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "daemon/analysis/search/words.hpp"
+#include "daemon/settings/setting_files.hpp"
 #include "sensors/sources/mode/mode_check.hpp"
 #include "text/strings.hpp"
 
@@ -170,12 +171,12 @@ ModeFile::Extended ModeFile::with_mode(const NewMode& mode) const {
 }
 
 std::optional<int> read_mode_id(const std::string& root) {
-  const sensors::BoardFiles files(root, std::make_shared<sensors::ReadWatch>());
+  const auto files = files_under(root);
   return sensors::parse_nvpmodel_status(files.read_decoded(sensors::kModeStatusFile).bytes);
 }
 
 ModeFile read_mode_file(const std::string& root) {
-  const sensors::BoardFiles files(root, std::make_shared<sensors::ReadWatch>());
+  const auto files = files_under(root);
   const std::string path = sensors::chosen_mode_file(files.read(sensors::kModeChoiceFile).bytes);
   // Nothing records the folder that a relative path started from.
   return {path, path.starts_with('/') ? files.read_decoded(path).bytes : "", read_mode_id(root)};

@@ -13,6 +13,10 @@
 
 namespace jetwatt {
 
+sensors::BoardFiles files_under(const std::string& root) {
+  return {root, std::make_shared<sensors::ReadWatch>()};
+}
+
 std::optional<std::string> file_under_root(const std::string& root, const std::string& path) {
   std::error_code error;
   std::string file = std::filesystem::canonical(root + '/' + path, error);

@@ -7,12 +7,17 @@
 #include <string_view>
 #include <vector>
 
+#include "sensors/sysfs/board_files.hpp"
+
 namespace jetwatt {
 
 struct FileSetting {
   std::string path;
   std::string value;
 };
+
+// For reading the board as its sensors do.
+sensors::BoardFiles files_under(const std::string& root);
 
 // The file that `path` leads to. Empty if there is none, or if a link leads out of the root: that file would belong to
 // another board than the one that is read.

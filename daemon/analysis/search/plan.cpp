@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "daemon/analysis/measure/command_work.hpp"
@@ -35,10 +34,27 @@ PhasePlan cap_test(const Search& search) {
   return {.name = kCapTest, .seconds = 0.1, .settle_seconds = 0, .setting = CapSetting{caps_to_test(search)}};
 }
 
+Items counts_of(const PhaseResult& phase) {
+  Items items;
+  for (const auto& [name, counted] : phase.counts) items[name] = counted.count;
+  return items;
+}
+
+std::string list_of_names(const Items& items) {
+  std::vector<std::string> names;
+  for (const auto& [name, count] : items) names.push_back(name);
+  return text::join(names, ", ");
+}
+
+// For a search whose failed check tells the cause.
+Note ended_by_check() {
+  return {"search_ended", "the search could not go on"};
+}
+
 // A check that fails the run, and the obstacle that ends it.
 Note fail(RunResult& run, const std::string& check, const Note& why) {
   run.checks.push_back({check, Verdict::kFail, why});
-  return {"search_ended", "the search could not go on"};
+  return ended_by_check();
 }
 
 // Takes out the steps that the board has shown it does not obey, such as those above a ceiling in its firmware.
@@ -69,14 +85,12 @@ Obstacle take_skipped(Plan& plan, RunResult& run) {
     return std::nullopt;
   }
   if (why.code == "no_counts") {
-    std::vector<std::string> names;
-    for (const auto& [name, counted] : phase.counts) names.push_back(name);
-    if (names.empty() || phase.counts.contains(plan.search->item.value_or("")) || !run.search->trials.empty())
+    if (phase.counts.empty() || phase.counts.contains(plan.search->item.value_or("")) || !run.search->trials.empty())
       return fail(run, "command", {why.code, why.text + ", at " + caps_words(setting.caps)});
-    return Note(why.code, why.text + ": give --item one of " + text::join(names, ", "));
+    return Note(why.code, why.text + ": give --item one of " + list_of_names(counts_of(phase)));
   }
-  if (why.code != "not_set" && why.code != "caps_changed") return why;         // The device cannot run the load.
-  if (!phase.caps) return Note("search_ended", "the search could not go on");  // A write failed, and so has its check.
+  if (why.code != "not_set" && why.code != "caps_changed") return why;  // The device cannot run the load.
+  if (!phase.caps) return ended_by_check();                             // A write failed, and so has its check.
   if (std::ranges::count_if(run.phases, [](auto& each) { return each.skipped.has_value(); }) >= kMostUnmeasuredPhases)
     return fail(run, "caps", why);
   if (why.code == "not_set") return narrow_steps(plan.search->search, setting.caps, phase, run);
@@ -89,23 +103,15 @@ Obstacle take_skipped(Plan& plan, RunResult& run) {
 Obstacle take_item(SearchPlan& plan, const Items& counted, RunResult& run) {
   if (run.search->item) return std::nullopt;
   const bool has_rate = plan.search.goal.per_second.has_value();
-  std::vector<std::string> names;
-  for (const auto& [name, count] : counted) names.push_back(name);
-  if (has_rate && names.empty())
+  if (has_rate && counted.empty())
     return Note("no_item",
                 "--rate needs items, and the command counted none: give their number, as in --count frame=300");
-  if (has_rate && names.size() > 1)
-    return Note("no_item", "--rate could be of any of " + text::join(names, ", ") + ": name one with --item");
-  if (!plan.item && !names.empty())
+  if (has_rate && counted.size() > 1)
+    return Note("no_item", "--rate could be of any of " + list_of_names(counted) + ": name one with --item");
+  if (!plan.item && !counted.empty())
     plan.item = std::ranges::max_element(counted, {}, &Items::value_type::second)->first;
   run.search->item = plan.item;
   return std::nullopt;
-}
-
-Items counts_of(const PhaseResult& phase) {
-  Items items;
-  for (const auto& [name, counted] : phase.counts) items[name] = counted.count;
-  return items;
 }
 
 // The program exited before its window was over. If it has outlasted a trial since its start, it is started again.
