@@ -128,7 +128,11 @@ struct ThermalResult {
   double last_celsius = 0;
   std::optional<double> celsius_per_minute;  // Over the last 3 min, or the last fifth if that is longer.
   std::optional<double> time_constant_seconds;
-  std::optional<double> final_celsius;        // Reached, or projected.
+  std::optional<double> final_celsius;  // Reached, or projected: the likeliest value.
+  // The range that holds it. Margins and verdicts use the high end.
+  std::optional<double> final_low_celsius;
+  std::optional<double> final_high_celsius;
+  std::optional<double> watts;                // The module's power that the final temperature is of.
   std::optional<double> seconds_to_throttle;  // From the start of the window; empty if it never would.
   std::optional<double> celsius_per_watt;
   std::optional<double> highest_ambient_celsius;
