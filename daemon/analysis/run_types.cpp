@@ -20,6 +20,7 @@ void check_holds(RunResult& run, const Plan&, const Board&) {
 // clang-format off
 constexpr RunType kRunTypes[] = {
     {.kind = RunKind::kSoak, .conclude = check_holds},
+    {.kind = RunKind::kCommandSoak, .work = RunType::kCommand},
     {.kind = RunKind::kBench, .has_own_table = true},
     {.kind = RunKind::kCheck, .own_process = true, .has_own_table = true,
      .conclude = [](auto& run, auto&, auto& board) { run.checks = self_check(run, board); }},
@@ -54,6 +55,10 @@ const RunType& type_of(RunKind kind) {
 }
 
 bool verdict_is_of_board(const RunResult& run) {
+  const auto is_fault_of_command = [](const Note& reason) {
+    return reason.code == "command_ended" || reason.code == "not_started";
+  };
+  if (run.kind == RunKind::kCommandSoak) return std::ranges::none_of(run.reasons, is_fault_of_command);
   const bool own_loads = type_of(run.kind).work == RunType::kLoads;
   const auto is_fault_of_board = [&](const Note& reason) {
     if (own_loads) return reason.code != "goal_not_met";

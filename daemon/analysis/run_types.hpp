@@ -41,8 +41,13 @@ inline bool is_one_program(const RunResult& run) {
   return type_of(run.kind).watches_program() && !type_of(run.kind).judges_board;
 }
 
-// Whether the run's verdict says something of the board, and so may raise or clear its alerts. Of a run of the user's
-// program, only a failure of the thermal guard or of a setting does. A search's goal says nothing of the board.
+inline bool is_soak(RunKind kind) {
+  return kind == RunKind::kSoak || kind == RunKind::kCommandSoak;
+}
+
+// Whether the run's verdict says something of the board, and so may raise or clear its alerts. That of a plan does,
+// unless its command ended early. Of any other run of the user's program, only a failure of the thermal guard or of a
+// setting does. A search's goal says nothing of the board.
 bool verdict_is_of_board(const RunResult& run);
 
 }  // namespace jetwatt

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "daemon/cli/running.hpp"
+#include "daemon/config/check_text.hpp"
 #include "daemon/model/tally.hpp"
 #include "daemon/os/unix_socket.hpp"
 #include "daemon/program/statsd_socket.hpp"
@@ -24,8 +25,8 @@ double parse_item_count(std::string_view typed) {
 
 int send_count(const Arguments& arguments) {
   constexpr Seconds kLongestWait{0.5};
-  const std::string line =
-      fmt::format("{}:{}|c", *arguments.get("NAME", parse_item_name), arguments.get("N", parse_item_count).value_or(1));
+  const std::string line = fmt::format("{}:{}|c", *arguments.get("NAME", config::parse_item_name),
+                                       arguments.get("N", parse_item_count).value_or(1));
   const char* own = std::getenv(kStatsdVariable);
   const bool in_exec = own != nullptr && *own != '\0' && !arguments.has("--socket");
   const std::string path = in_exec ? own : statsd_path(arguments.config().socket);
@@ -41,14 +42,6 @@ int send_count(const Arguments& arguments) {
 
 }  // namespace
 
-std::string parse_item_name(std::string_view typed) {
-  typed = text::trim(typed);
-  if (is_item_name(typed)) return std::string(typed);
-  throw InputError(
-      fmt::format("\"{}\" cannot name an item: use 1 to {} bytes of text without a space or : | = , ; as in frame",
-                  text::printable(typed.substr(0, kLongestItemName)), kLongestItemName));
-}
-
 Option count_option() {
   return {.name = "--count",
           .value = "NAME=N",
@@ -63,7 +56,7 @@ Items declared_counts(const Arguments& arguments) {
     for (const std::string& typed : arguments.repeated.at("--count")) {
       const auto parts = text::split(typed, '=');
       if (parts.size() != 2) throw InputError("give a name and a number, as in frame=300");
-      const std::string item = parse_item_name(parts[0]);
+      const std::string item = config::parse_item_name(parts[0]);
       if (!items.emplace(item, parse_item_count(parts[1])).second) throw InputError(item + " is given twice");
       if (items.at(item) == 0) throw InputError("the count must be above 0");
       if (items.size() > kMostItemNames)

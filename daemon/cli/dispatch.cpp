@@ -56,10 +56,10 @@ std::string misplaced(const std::string& word, const Command* command, const std
   return fmt::format("unknown command \"{}\": the nearest known one is {}", word, text::nearest(word, known));
 }
 
-// `--hold 15 W` and `--since 2026-12-25 03:12` arrive as two words.
+// `--hold 15 W`, `--check max_power=15 W` and `--since 2026-12-25 03:12` arrive as two words.
 void join_units(std::vector<std::string>& words) {
-  const auto units =
-      text::words("w mw wh kwh fps hz /s s ms sec min m h d c °c % t tflops tflop/s tops g gflops gflop/s");
+  const auto units = text::words(
+      "w mw wh kwh v mv j mj fps hz /s s us ms sec min m h d c °c % t tflops tflop/s tops g gflops gflop/s");
   for (std::size_t i = 2; i < words.size(); ++i) {
     const bool moment = words[i - 2] == "--since" || words[i - 2] == "--until";
     if (moment && (words[i].find(':') != std::string::npos || words[i] == "ago") && !words[i].starts_with('-')) {
@@ -68,7 +68,8 @@ void join_units(std::vector<std::string>& words) {
       continue;
     }
     const bool unit = std::find(units.begin(), units.end(), text::lower(words[i])) != units.end();
-    if (!unit || !words[i - 2].starts_with("--") || !text::parse_number(words[i - 1])) continue;
+    const std::string number = words[i - 1].substr(words[i - 2] == "--check" ? words[i - 1].rfind('=') + 1 : 0);
+    if (!unit || !words[i - 2].starts_with("--") || !text::parse_number(number)) continue;
     words[i - 1] += words[i];
     words.erase(words.begin() + static_cast<std::ptrdiff_t>(i));
   }

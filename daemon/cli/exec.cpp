@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "daemon/cli/running.hpp"
+#include "daemon/cli/selection.hpp"
+#include "daemon/os/log.hpp"
 #include "daemon/os/processes.hpp"
 #include "daemon/session/log_import.hpp"
 #include "sensors/tegrastats/log.hpp"
@@ -49,6 +51,8 @@ std::vector<Option> program_options(std::vector<Option> own) {
                          battery_option(),
                          label_option(),
                          ambient_option(),
+                         check_option(),
+                         junit_option(),
                          json_option()});
   return own;
 }
@@ -61,20 +65,29 @@ int profile_board(const Arguments& arguments) {
   return execute(arguments, plan, program);
 }
 
+int conclude_command(const Arguments& arguments, const RunResult& run) {
+  const int status = conclude(arguments, run);
+  if (!run.baseline && (arguments.has("--tolerance") || arguments.has("--item"))) {
+    log(Priority::kWarning,
+        "the command was not judged against a baseline: in CI, keep one in a file and give it with --baseline");
+  }
+  return status;
+}
+
 int exec_program(const Arguments& arguments) {
   if (arguments.rest.empty()) throw InputError("give the command after --, as in `jetwatt exec -- python3 infer.py`");
   ProgramPlan program = declared_work(arguments);
   program.guarded = arguments.has("--guard");
   program.traced = arguments.has("--trace");
-  const auto tolerance_ratio = arguments.get("--tolerance", config::parse_percent);
-  if (program.traced && tolerance_ratio)
-    throw InputError(
-        "tracing may slow the command, so it is not judged against a baseline: drop --trace or --tolerance");
-  if (!program.traced) program.tolerance_ratio = tolerance_ratio.value_or(0.05);
+  if (program.traced) {
+    refuse_with(arguments, "--trace, which may slow the command", {"--baseline", "--tolerance", "--item"});
+  } else {
+    program.baseline = baseline_from(arguments);
+  }
   const Plan plan = one_phase_plan(RunKind::kExec, name_after_file(arguments.rest.front()), 0, program);
   ProgramSpec spec = program_from(arguments);
   spec.traced = program.traced;
-  return execute(arguments, plan, spec);
+  return execute(arguments, plan, spec, conclude_command);
 }
 
 // tegrastats takes its own --interval in milliseconds, and jetwatt takes a bare number as seconds.
@@ -104,19 +117,21 @@ int import_file(const Arguments& arguments) {
 }  // namespace
 
 Command exec_command() {
-  return {"exec",
-          "Measure and explain your own program, given after --",
-          "jetwatt exec -- python3 infer.py",
-          program_options(
-              {{"--ops", "COUNT", "All the operations that the command does, with a multiply-add as two"},
-               count_option(),
-               as_root_option(),
-               {"--trace", "", "Also list the command's kernels, copies and slow CUDA calls, which may slow it"},
-               {"--guard", "", "End the command when a zone reaches the guard temperature"},
-               {"--tolerance", "PERCENT", "How much more time or energy than its baseline the command may take [5%]"},
-               junit_option()}),
-          exec_program,
-          true};
+  return {
+      "exec",
+      "Measure and explain your own program, given after --",
+      "jetwatt exec -- python3 infer.py\n  jetwatt exec --baseline good.jwrun --check max_mean_power=15W -- ./infer",
+      program_options(
+          {{"--ops", "COUNT", "All the operations that the command does, with a multiply-add as two"},
+           count_option(),
+           as_root_option(),
+           {"--trace", "", "Also list the command's kernels, copies and slow CUDA calls, which may slow it"},
+           {"--guard", "", "End the command when a zone reaches the guard temperature"},
+           run_option("--baseline", "Judge against this exec [the history's baseline of the same command line]", false),
+           {"--tolerance", "PERCENT", "How much more time or energy than its baseline the command may take [5%]"},
+           {"--item", "NAME", "The counter that the baseline judges [the most numerous]"}}),
+      exec_program,
+      true};
 }
 
 Command profile_command() {

@@ -8,6 +8,7 @@
 #include "daemon/analysis/search/plan.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/running.hpp"
+#include "daemon/config/check_text.hpp"
 #include "daemon/os/log.hpp"
 #include "daemon/settings/board_settings.hpp"
 
@@ -34,10 +35,9 @@ SearchPlan search_from(const Arguments& arguments, const Items& declared) {
     plan.search.goal.per_second = arguments.get("--rate", config::parse_rate);
     return plan;
   }
-  refuse_with(arguments, "a command, which runs in place of jetwatt's own load",
-              {"--device", "--precision", "--size", "--data", "--tune"});
+  refuse_load_options(arguments);
   plan.search.goal.per_second = arguments.get("--rate", config::parse_per_second);
-  plan.item = arguments.get("--item", parse_item_name);
+  plan.item = arguments.get("--item", config::parse_item_name);
   plan.trial.program = ProgramWork{.runs_on = true};
   if (declared.empty()) return plan;
   if (plan.item && !declared.contains(*plan.item)) throw InputError("--item must be one of the names of --count");
@@ -93,12 +93,7 @@ int optimize(const Arguments& arguments) {
   const auto mode_path = arguments.get("--write-mode", writable_path);
   arguments.get("--battery", config::parse_watt_hours);
   std::optional<ProgramSpec> program;
-  if (!arguments.rest.empty()) {
-    program = program_from(arguments);
-    program->counters = UseCounters::kOff;  // They raise the GPU's power.
-    program->role = UserCommand::Role::kRepeated;
-    program->keeps_output = !arguments.has("--json");
-  }
+  if (!arguments.rest.empty()) program = program_as_load(arguments);
 
   const auto config = arguments.config();
   require_root(config, "the clocks");

@@ -165,7 +165,7 @@ ProgressLine::~ProgressLine() {
 }
 
 void ProgressLine::show(const LiveRun& live) {
-  if (interactive(STDERR_FILENO)) {
+  if (!shares_terminal_ && interactive(STDERR_FILENO)) {
     if (error_stream_is_behind()) return;
     drawn_ = true;
     const auto line = report::clip(report::progress_line(live), terminal(STDERR_FILENO).columns - 1);

@@ -37,10 +37,13 @@ std::string writable_path(const std::string& path);
 // A run's progress on standard error: one line that is redrawn on a terminal, and otherwise a line for each phase.
 class ProgressLine {
  public:
+  // A line that is redrawn would draw over the output of the user's program, so then each phase gets one line.
+  explicit ProgressLine(bool shares_terminal = false) : shares_terminal_(shares_terminal) {}
   ~ProgressLine();
   void show(const LiveRun& live);
 
  private:
+  bool shares_terminal_;
   bool drawn_ = false;
   std::size_t phase_number_ = 0;
 };

@@ -72,10 +72,11 @@ void print_result(const Arguments& arguments, RunResult run) {
 
 RunResult run_to_its_end(const Arguments& arguments, const config::Config& config, const Plan& plan,
                          std::optional<ProgramSpec> program) {
-  ProgressLine progress;
+  ProgressLine progress(program.has_value());
   RunOptions options{std::move(program), arguments.overrides().listen};
-  // It would draw over a program's output, and a search gives a line for each trial instead.
-  if (!options.program && !plan.search) options.on_progress = [&](const LiveRun& live) { progress.show(live); };
+  // A search and a sweep of a command give a line for each phase themselves.
+  if ((!options.program || is_soak(plan.kind)) && !plan.search)
+    options.on_progress = [&](const LiveRun& live) { progress.show(live); };
   try {
     return run_plan(config, plan, std::move(options)).result;
   } catch (const std::exception& error) {
@@ -168,6 +169,19 @@ ProgramSpec program_from(const Arguments& arguments) {
   return program;
 }
 
+ProgramSpec program_as_load(const Arguments& arguments) {
+  ProgramSpec program = program_from(arguments);
+  program.counters = UseCounters::kOff;  // They raise the GPU's power.
+  program.role = UserCommand::Role::kRepeated;
+  program.keeps_output = !arguments.has("--json");
+  return program;
+}
+
+void refuse_load_options(const Arguments& arguments) {
+  refuse_with(arguments, "a command, which runs in place of jetwatt's own load",
+              {"--device", "--gpu", "--precision", "--size", "--data", "--tune", "--hold"});
+}
+
 std::vector<Option> run_options(std::vector<Option> own, const std::vector<std::string>& load_options) {
   const std::vector<Option> loads{
       {"--device", "cuda|cpu", "Where the load runs [cuda]"},
@@ -236,6 +250,7 @@ int execute(const Arguments& arguments, Plan plan, std::optional<ProgramSpec> pr
   plan.label = label_from(arguments);
   plan.unguarded = arguments.has("--unguarded");
   if (program) plan.program.line = command_line(program->words);
+  add_checks(arguments, plan);
   validate(plan);
   arguments.get("--junit", writable_path);
   arguments.get("--script", writable_path);

@@ -20,7 +20,6 @@ Option battery_option();
 void add_battery(const Arguments& arguments, RunResult& run);
 
 Option count_option();
-std::string parse_item_name(std::string_view typed);
 // What was given with that option. Throws InputError.
 Items declared_counts(const Arguments& arguments);
 
@@ -28,6 +27,16 @@ Option counters_option();
 Option as_root_option();
 // The command after --, whom it runs as, and how --counters says to watch it.
 ProgramSpec program_from(const Arguments& arguments);
+// The same for a command that jetwatt starts and ends in place of its own load.
+ProgramSpec program_as_load(const Arguments& arguments);
+// Throws InputError if an option describes the load that such a command replaces.
+void refuse_load_options(const Arguments& arguments);
+
+Option check_option();
+// Adds those of that option, over all phases. Throws InputError for any check that this run could never judge.
+void add_checks(const Arguments& arguments, Plan& plan);
+// How --baseline, --tolerance and --item say to judge a command. Throws InputError if the baseline cannot be read.
+BaselinePlan baseline_from(const Arguments& arguments);
 
 // `own`, then the load options that are named, or all of them if none is, and then the options of every run.
 std::vector<Option> run_options(std::vector<Option> own, const std::vector<std::string>& load_options = {});

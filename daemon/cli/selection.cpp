@@ -61,13 +61,6 @@ Selection select_part(const Selection& whole, const RunPart& part) {
           }};
 }
 
-// A file that is named like a run needs its folder: ./12
-bool names_file(const std::string& typed) {
-  if (same_name(text::trim(typed), "last") || text::parse_integer(typed)) return false;
-  std::error_code error;
-  return typed == "-" || typed.find_first_of("./") != std::string::npos || std::filesystem::exists(typed, error);
-}
-
 Selection select_file(const std::string& path) {
   const std::string content = text::read_text_file(path, kLargestRunFileBytes);
   try {
@@ -86,6 +79,13 @@ Selection select_stored(const Arguments& arguments, const std::string& typed) {
 }
 
 }  // namespace
+
+// A file that is named like a run needs its folder: ./12
+bool names_run_file(const std::string& typed) {
+  if (same_name(text::trim(typed), "last") || text::parse_integer(typed)) return false;
+  std::error_code error;
+  return typed == "-" || typed.find_first_of("./") != std::string::npos || std::filesystem::exists(typed, error);
+}
 
 Option run_option(const std::string& name, const std::string& help, bool required) {
   return {name, "ID|last|FILE", help, required};
@@ -136,7 +136,7 @@ Selection select(const Arguments& arguments, const std::string& run_argument) {
   }
   if (!run) return select_stretch(arguments);
   const std::string& typed = arguments.values.at(run_argument);
-  Selection whole = names_file(typed) ? select_file(typed) : select_stored(arguments, typed);
+  Selection whole = names_run_file(typed) ? select_file(typed) : select_stored(arguments, typed);
   if (!part) return whole;
   const double from = arguments.get("--from", config::parse_seconds).value_or(0);
   const double to = arguments.get("--to", config::parse_seconds).value_or(HUGE_VAL);

@@ -22,6 +22,8 @@ struct Selection {
 std::vector<Option> selection_options(const std::vector<Option>& own);
 // `run_argument` is the argument that names the run.
 Selection select(const Arguments& arguments, const std::string& run_argument = "RUN");
+// Otherwise it names a run of the history.
+bool names_run_file(const std::string& typed);
 Option run_option(const std::string& name, const std::string& help, bool required);
 
 std::vector<Option> stretch_options();

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "daemon/cli/running.hpp"
 #include "daemon/config/plan_file.hpp"
 
@@ -50,28 +52,61 @@ Plan named_plan(const Arguments& arguments) {
   return plan;
 }
 
+void run_command_as_load(Plan& plan, const Arguments& arguments) {
+  const auto start_up_seconds = arguments.get("--start-up", config::within(config::parse_seconds, 0, 3600, "s"));
+  plan.kind = RunKind::kCommandSoak;
+  bool running = false;
+  for (auto& phase : plan.phases) {
+    if (phase.hold || phase.square_seconds) {
+      throw InputError(
+          fmt::format("phase \"{}\" paces its load, which jetwatt cannot do to a command: use a plan with "
+                      "only load, idle and cool phases",
+                      phase.name));
+    }
+    if (!phase.loads.empty()) phase.program = ProgramWork{.runs_on = true};
+    phase.loads.clear();
+    if (phase.program && !running && start_up_seconds > phase.settle_seconds) phase.settle_seconds = start_up_seconds;
+    running = phase.program.has_value();
+  }
+  if (!plan.has_work()) throw InputError("the plan has no phase with a load, so the command would never run");
+}
+
 int soak(const Arguments& arguments) {
   if (arguments.has("--scheduled") && arguments.has("--unscheduled"))
     throw InputError("--scheduled does not go with --unscheduled: keep one");
+  if (arguments.rest.empty()) {
+    refuse_with(arguments, "jetwatt's own load: give your command after --", {"--start-up", "--as-root"});
+  } else {
+    refuse_load_options(arguments);
+    refuse_with(arguments, "a command, which the daemon never starts: use nohup", {"--detach"});
+  }
   Plan plan = arguments.has("PLAN") ? named_plan(arguments) : plan_from_flags(arguments);
   plan.scheduled = (plan.scheduled || arguments.has("--scheduled")) && !arguments.has("--unscheduled");
-  return execute(arguments, plan);
+  if (arguments.rest.empty()) return execute(arguments, plan);
+  run_command_as_load(plan, arguments);
+  return execute(arguments, plan, program_as_load(arguments));
 }
 
 }  // namespace
 
 Command soak_command() {
-  return {"soak", "Run a sustained, verified load and judge it",
-          "jetwatt soak --precision fp16 --size 8192 --duration 5m\n  jetwatt soak enclosure --ambient 23C --label "
-          "\"box A\"",
-          run_options({{"PLAN", "NAME|FILE",
-                        "quick, nightly, enclosure, supply, or your own. Without one, the options describe the load"},
-                       {"--duration", "TIME", "Measured time, after set-up and settling [60s]"},
-                       {"--hold", "WATTS|N%", "Pace the load to this average power, or share of the budget"},
-                       {"--scheduled", "", "Nobody is watching: start only on an idle board, and yield to real work"},
-                       {"--unscheduled", "", "Start a scheduled plan now, without its gates and commands"},
-                       detach_option()}),
-          soak};
+  return {
+      "soak",
+      "Run a sustained, verified load, or your own program after --, and judge it",
+      "jetwatt soak --precision fp16 --size 8192 --duration 5m\n  jetwatt soak enclosure --ambient 23C --label "
+      "\"box A\"\n  jetwatt soak enclosure --ambient 23C --check min_safe_ambient=50C -- python3 infer.py",
+      run_options({{"PLAN", "NAME|FILE",
+                    "quick, nightly, enclosure, supply, or your own. Without one, the options describe the load"},
+                   {"--duration", "TIME", "Measured time, after set-up and settling [60s]"},
+                   {"--hold", "WATTS|N%", "Pace the load to this average power, or share of the budget"},
+                   {"--scheduled", "", "Nobody is watching: start only on an idle board, and yield to real work"},
+                   {"--unscheduled", "", "Start a scheduled plan now, without its gates and commands"},
+                   check_option(),
+                   {"--start-up", "TIME", "How long your command takes to reach its full load, which is not measured"},
+                   as_root_option(),
+                   detach_option()}),
+      soak,
+      true};
 }
 
 }  // namespace jetwatt::cli

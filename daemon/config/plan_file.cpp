@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "daemon/config/check_text.hpp"
 #include "daemon/config/quantity.hpp"
 
 namespace jetwatt::config {
@@ -22,27 +23,6 @@ Names<PhaseType> names_of(PhaseType) {
            {kCool, "cool"},
            {kCool, "cool down"},
            {kCool, "cooldown"}}};
-}
-
-double parse_limit(std::string_view typed, Unit unit) {
-  switch (unit) {
-    case Unit::kOpsPerSecond:
-      return parse_rate(typed);
-    case Unit::kRatio:
-      return parse_percent(typed);
-    case Unit::kWatts:
-      return parse_watts(typed);
-    case Unit::kVolts:
-      return parse_volts(typed);
-    case Unit::kCelsius:
-      return parse_zone_celsius(typed);
-    case Unit::kSeconds:
-      return parse_seconds(typed);
-    case Unit::kCount:
-      break;
-  }
-  if (parse_count(typed, 0, 1000000000) != 0) throw InputError("must be 0: the first wrong product fails any run");
-  return 0;
 }
 
 // One entry makes a load for each GPU that it names.
@@ -101,16 +81,23 @@ class PlanReader {
 
   // The checks cover the phases from `first_phase` to the last that has been read.
   void read_checks(const Yaml& yaml, std::size_t first_phase) {
+    std::vector<std::string> titles;
+    for (const CheckKind kind : all_of<CheckKind>()) titles.push_back(name(kind));
+    // The names of counters and timers are the user's own.
+    for (const auto& typed : yaml.keys()) {
+      if (typed.find('.') != std::string::npos) titles.push_back(typed);
+      if (titles.size() > kMostChecks) yaml.refuse(fmt::format("more than the limit of {} checks", kMostChecks));
+    }
     std::vector<Yaml::Key> keys;
-    for (const CheckKind kind : all_of<CheckKind>()) {
+    for (const auto& title : titles) {
       // Elsewhere an empty value is the default. Here it would drop the check, and the run could pass.
-      if (yaml.has(name(kind)) && !yaml.find(name(kind))) {
-        yaml.refuse(fmt::format("{} has no limit: give one, or remove the line", name(kind)));
-      }
-      keys.push_back({name(kind), [=, this](const Yaml& value) {
-                        const double limit =
-                            value.as([kind](std::string_view typed) { return parse_limit(typed, type_of(kind).unit); });
-                        plan_.checks.push_back({kind, limit, first_phase, plan_.phases.size()});
+      if (yaml.has(title) && !yaml.find(title))
+        yaml.refuse(fmt::format("{} has no limit: give one, or remove the line", text::printable(title)));
+      keys.push_back({title, [=, this](const Yaml& value) {
+                        Check check = value.as([&](std::string_view limit) { return parse_check(title, limit); });
+                        check.first_phase = first_phase;
+                        check.end_phase = plan_.phases.size();
+                        plan_.checks.push_back(check);
                       }});
     }
     yaml.read(keys);

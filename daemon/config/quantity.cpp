@@ -76,7 +76,8 @@ double parse_quantity(std::string_view typed, const Kind& kind) {
 double parse_seconds(std::string_view typed) {
   return parse_quantity(typed, {.what = "a duration",
                                 .examples = "90s, 15m or 1h30m",
-                                .units = {{"ms msec", 1e-3},
+                                .units = {{"us µs μs", 1e-6},
+                                          {"ms msec", 1e-3},
                                           {" s sec secs second seconds", 1},
                                           {"m min mins minute minutes", 60},
                                           {"h hr hrs hour hours", 3600},
@@ -101,6 +102,11 @@ double parse_per_second(std::string_view typed) {
   const double per_second = parse_quantity(typed, kind);
   if (per_second <= 0) refuse(typed, kind.what, kind.examples);
   return per_second;
+}
+
+double parse_joules(std::string_view typed) {
+  return parse_quantity(
+      typed, {"an energy", "250mJ or 1.5J", {{"j joule joules", 1}, {"mj", 1e-3}, {"uj µj μj", 1e-6}, {"kj", 1e3}}});
 }
 
 double parse_celsius(std::string_view typed) {

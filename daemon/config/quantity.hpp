@@ -17,6 +17,8 @@ double parse_watts(std::string_view typed);
 double parse_watt_hours(std::string_view typed);
 // "30", "30fps", "30/s", "30 Hz", "1.5k".
 double parse_per_second(std::string_view typed);
+// "250mJ", "1.5 J". A bare number is refused, as its unit is a guess.
+double parse_joules(std::string_view typed);
 // "85", "85C", "85 °C".
 double parse_celsius(std::string_view typed);
 // "1.1T", "850 GFLOP", "1.1e12".

@@ -196,6 +196,13 @@ bool Yaml::has(std::string_view key) const {
   return false;
 }
 
+std::vector<std::string> Yaml::keys() const {
+  std::vector<std::string> typed;
+  for (std::size_t i = 0; node_->kind == kMapping && i < node_->children.size(); i += 2)
+    typed.push_back(node_->children[i]->text);
+  return typed;
+}
+
 bool Yaml::is_scalar() const {
   return node_->kind == kScalar;
 }

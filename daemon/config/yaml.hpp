@@ -36,6 +36,8 @@ class Yaml {
   // A list's items. Any other value is a list of one.
   std::vector<Yaml> items() const;
   bool has(std::string_view key) const;
+  // Of a mapping, as they were typed.
+  std::vector<std::string> keys() const;
   // The value of a key, unless it is missing or empty.
   std::optional<Yaml> find(std::string_view key) const;
   bool is_scalar() const;

@@ -85,6 +85,10 @@ void validate(const Plan& plan) {
     }
   }
   require(plan.checks.size() <= kMostChecks, fmt::format("a plan may have at most {} checks", kMostChecks));
+  for (const auto& check : plan.checks) {
+    require(type_of(check.kind).names_item() ? is_item_name(check.item) : check.item.empty(),
+            fmt::format("the check {} has a wrong name of an item", name(check.kind)));
+  }
   require(plan.swept_modes.size() <= kMostPhases, fmt::format("a plan may cite at most {} modes", kMostPhases));
   for (const auto& mode : plan.swept_modes) require(mode.ops_per_second > 0, "a cited mode's rate must be above 0");
   for (const auto& phase : plan.phases) validate(phase);

@@ -16,6 +16,7 @@ namespace jetwatt {
 // What follows from each kind is one row of the table in analysis/run_types.cpp.
 enum class RunKind {
   kSoak,
+  kCommandSoak,
   kBench,
   kCheck,
   kTransfer,
@@ -35,6 +36,7 @@ inline Names<RunKind> names_of(RunKind) {
   using enum RunKind;
   return {"kind of run",
           {{kSoak, "soak"},
+           {kCommandSoak, "soak-command"},
            {kBench, "bench"},
            {kCheck, "check"},
            {kTransfer, "transfer"},
@@ -88,9 +90,9 @@ using BoardSetting = std::variant<ModeSetting, CapSetting>;
 // The user's program as the work of a phase.
 struct ProgramWork {
   bool warms_up = false;  // It first runs once unmeasured.
-  // These two have no JSON form.
-  bool runs_on = false;        // It is measured for the phase's time, from count to count, and is left running.
-  bool awaits_alarms = false;  // After its exit the board rests, until the supply's last alarms have been counted.
+  bool runs_on = false;   // It is measured for the phase's time, and is left running for the next phase.
+  // After its exit the board rests, until the supply's last alarms have been counted. This has no JSON form.
+  bool awaits_alarms = false;
 
   static constexpr double kAlarmSeconds = 2.5;
 };
@@ -134,6 +136,15 @@ struct SweptMode {
   double ops_per_second = 0;
 };
 
+// How a run of `exec` is judged against a baseline.
+struct BaselinePlan {
+  double tolerance_ratio = 0;
+  std::optional<std::string> item;  // By default, the baseline's main one.
+  // The run that the user named. Without one, the history may have a baseline for the command's line.
+  std::optional<std::string> run_json;
+  std::optional<std::string> file;  // That it was read from. It is only ever shown.
+};
+
 // What is known of the user's program. The caller runs it, so its words are only ever shown.
 struct ProgramPlan {
   std::string line;                               // Quoted as for a shell.
@@ -144,7 +155,7 @@ struct ProgramPlan {
   bool guarded = false;  // The thermal guard ends it, even in a run that only watches.
   bool resumed = false;  // It is running already, and the daemon that recorded it has gone.
   bool traced = false;
-  std::optional<double> tolerance_ratio;  // With one, the run is judged against its command's baseline.
+  std::optional<BaselinePlan> baseline;
 };
 
 // Everything that a client can ask of the daemon. It names no program and no file.

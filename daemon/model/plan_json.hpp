@@ -8,12 +8,13 @@
 
 namespace jetwatt {
 
-JETWATT_JSON(Check, FIELD(kind), FIELD(limit), FIELD(first_phase), FIELD(end_phase))
+JETWATT_JSON(Check, FIELD(kind), FIELD(limit), FIELD(first_phase), FIELD(end_phase), FIELD(item), FIELD(of_supply))
 JETWATT_JSON(Hold, FIELD(value), FIELD(of_budget))
 JETWATT_JSON(CurveRange, FIELD(from), FIELD(to))
-JETWATT_JSON(ProgramWork, FIELD(warms_up))
+JETWATT_JSON(ProgramWork, FIELD(warms_up), FIELD(runs_on))
+JETWATT_JSON(BaselinePlan, FIELD(tolerance_ratio), FIELD(item), FIELD(run_json), FIELD(file))
 JETWATT_JSON(ProgramPlan, FIELD(line), FIELD(operations), FIELD(precision), FIELD(counts), FIELD(idle_watts),
-             FIELD(guarded), FIELD(resumed), FIELD(traced), FIELD(tolerance_ratio))
+             FIELD(guarded), FIELD(resumed), FIELD(traced), FIELD(baseline))
 JETWATT_JSON(PhasePlan, FIELD(name), FIELD(seconds), FIELD(settle_seconds), FIELD(loads), FIELD(hold),
              FIELD(square_seconds), FIELD(until), FIELD(cool_celsius), FIELD(repeats), FIELD(program))
 JETWATT_JSON(SweptMode, FIELD(run_id), FIELD(power_mode), FIELD(clocks_pinned), FIELD(shape), FIELD(ops_per_second))

@@ -28,6 +28,15 @@ std::optional<double> PhaseResult::watts_at_work() const {
   return watts;
 }
 
+std::optional<std::string> PhaseResult::main_item() const {
+  std::optional<std::string> main;
+  for (const auto& [item, counted] : counts) {
+    if (counted.per_second > 0.0 && !counts_losses(item) && (!main || counted.count > counts.at(*main).count))
+      main = item;
+  }
+  return main;
+}
+
 Statistic PhaseResult::all_zones() const {
   Statistic all;
   const auto* hottest = hottest_among(temperature_celsius, &Statistic::max);
@@ -65,7 +74,7 @@ const PhaseResult* RunResult::main_phase() const {
       if (*trial == answer && phase != phases.end()) return &*phase;
     }
   }
-  const auto found = std::find_if(phases.rbegin(), phases.rend(), [](const auto& phase) { return phase.products > 0; });
+  const auto found = std::find_if(phases.rbegin(), phases.rend(), [](const auto& phase) { return phase.is_loaded(); });
   if (found != phases.rend()) return &*found;
   for (const auto& point : points_in<CommandPoint>(curve)) {
     const auto best = std::ranges::find(phases, point.phase, &PhaseResult::name);
@@ -76,6 +85,12 @@ const PhaseResult* RunResult::main_phase() const {
 
 std::optional<double> RunResult::ambient_celsius() const {
   return phases.empty() ? std::nullopt : phases.front().conditions.ambient_celsius;
+}
+
+std::optional<double> RunResult::highest_input_volts() const {
+  std::optional<double> highest;
+  for (const auto& phase : phases) highest = std::max(highest, phase.input_volts.max);
+  return highest;
 }
 
 std::string version() {

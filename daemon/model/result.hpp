@@ -150,6 +150,7 @@ struct SupplyResult {
 // A run against the baseline of its plan.
 struct BaselineResult {
   std::int64_t id = 0;
+  std::optional<std::string> file;       // If it came from one. `id` is then from the history that the run was made in.
   std::optional<double> ratio;           // Of the rates. Empty unless they are alike.
   std::vector<std::string> differences;  // What is not alike.
 };
@@ -205,6 +206,8 @@ struct CountResult {
   std::optional<std::string> refusal;              // Why there is no rate.
   std::optional<double> seconds_after_last_count;  // If the span goes from count to count.
   std::optional<double> longest_gap_seconds;       // Between two counts.
+  // Before the first count or after the last, whichever is longer. Only of a program that ran before and after.
+  std::optional<double> edge_silence_seconds;
 };
 
 // A program's figures without its start-up and its long pauses.
@@ -268,10 +271,14 @@ struct PhaseResult : Throughput {
   std::map<std::string, CountResult> counts;
   std::map<std::string, TimerResult> timers;
   std::vector<SpikeResult> spikes;
-  std::optional<int> exit_status;  // Of the user's command in a sweep or a search, unless jetwatt ended it.
+  std::optional<int> exit_status;  // Of the user's command in a plan, a sweep or a search, unless jetwatt ended it.
+  bool ran_command = false;        // In a plan, in place of a load.
   // Of a search: the caps in force. Where one did not take effect, it is what the clock had instead.
   std::optional<ClockCaps> caps;
 
+  bool is_loaded() const { return products > 0 || ran_command; }
+  // The most numerous of the names that have a rate and count work that was done.
+  std::optional<std::string> main_item() const;
   // The mean power, but without a program's start-up, which must not bring it under a budget.
   std::optional<double> watts_at_work() const;
   // The highest temperature and the best coverage of the chip's zones, since single zones drop out in normal use.
@@ -314,6 +321,7 @@ struct CheckResult {
   std::optional<double> limit;
   std::optional<double> value;
   std::optional<double> margin;
+  std::optional<double> fitting_watts;  // Of `min_safe_ambient`: the most power that would meet it.
 };
 
 // The last sample of an interrupted run.
@@ -391,6 +399,7 @@ struct RunResult {
   // did work; failing that, a curve's best, or the last one.
   const PhaseResult* main_phase() const;
   std::optional<double> ambient_celsius() const;
+  std::optional<double> highest_input_volts() const;
 };
 
 // A run under way.

@@ -53,8 +53,12 @@ void note_fields(const Field& field, const char* key, const char* data_key, Note
   }
 }
 
-// The kinds of one command share its name in JSON, and differ in their plan.
+// The kinds of one command share its name in JSON, and differ in their plan. The user names the plan of a soak.
 void read_kind_from_plan(RunResult& run) {
+  if (run.kind == RunKind::kSoak) {
+    if (run.command) run.kind = RunKind::kCommandSoak;
+    return;
+  }
   for (const RunKind kind : all_of<RunKind>()) {
     if (command_name(kind) == name(run.kind) && run.plan == name(kind)) run.kind = kind;
   }
@@ -142,7 +146,7 @@ JETWATT_JSON(ThermalResult, FIELD(plateau), FIELD(last_celsius), FIELD(celsius_p
              FIELD(watts), FIELD(seconds_to_throttle), FIELD(celsius_per_watt), FIELD(highest_ambient_celsius),
              FIELD(refusal))
 JETWATT_JSON(SupplyResult, FIELD(ohms), FIELD(ohms_error), FIELD(open_circuit_volts), FIELD(refusal))
-JETWATT_JSON(BaselineResult, FIELD(id), FIELD(ratio), FIELD(differences))
+JETWATT_JSON(BaselineResult, FIELD(id), FIELD(file), FIELD(ratio), FIELD(differences))
 JETWATT_JSON(LastReadings, FIELD(end_seconds), FIELD(input_volts), FIELD(lowest_input_volts), FIELD(input_amperes),
              FIELD(highest_input_amperes), FIELD(module_power_watts), FIELD(temperature_celsius))
 JETWATT_JSON(Budget, FIELD(watts), FIELD(source), FIELD(ratio))
@@ -199,7 +203,7 @@ JETWATT_JSON(GpuResult, JETWATT_COUNTER_FIELDS, FIELD(tensor_ops_per_second), FI
              FIELD(working_seconds), FIELD(idle_seconds), FIELD(working), FIELD(counted_seconds))
 JETWATT_JSON(CountResult, FIELD(count), FIELD(per_second), FIELD(joules_each), FIELD(joules_each_above_idle),
              FIELD(seconds), FIELD(idle_watts), FIELD(refusal), FIELD(seconds_after_last_count),
-             FIELD(longest_gap_seconds))
+             FIELD(longest_gap_seconds), FIELD(edge_silence_seconds))
 JETWATT_JSON(WorkingPart, FIELD(seconds), FIELD(module_power_watts), FIELD(module_energy_joules),
              FIELD(throttled_seconds))
 JETWATT_JSON(Pace, FIELD(item), FIELD(per_second), FIELD(missed_ratio), FIELD(stalled_seconds), FIELD(headroom_ratio),
@@ -211,12 +215,12 @@ JETWATT_JSON(PhaseResult, FIELD(name), FIELD(start_seconds), FIELD(seconds), FIE
              FIELD(current_limit_ratio), FIELD(throttled_seconds), FIELD(sag_ratio), FIELD(thermal),
              FIELD(throttled_seconds_by_cause), FIELD(last_ops_per_second), FIELD(ended_early), FIELD(stalled_seconds),
              FIELD(cool), FIELD(doubts), FIELD(board_limits), FIELD(event_cost), FIELD(throttled_source), FIELD(gpu),
-             FIELD(counts), FIELD(exit_status), FIELD(working), FIELD(answer), FIELD(culprit), FIELD(pace), FIELD(host),
-             FIELD(trace), FIELD(timers), FIELD(spikes), FIELD(caps))
+             FIELD(counts), FIELD(exit_status), FIELD(ran_command), FIELD(working), FIELD(answer), FIELD(culprit),
+             FIELD(pace), FIELD(host), FIELD(trace), FIELD(timers), FIELD(spikes), FIELD(caps))
 JETWATT_JSON(BoardSummary, FIELD(model), FIELD(module), FIELD(l4t), FIELD(jetpack), FIELD(boot_id), FIELD(power_mode),
              FIELD(fan_profile), FIELD(clocks_pinned), FIELD(module_rails), FIELD(rail_parents))
 JETWATT_JSON(CheckResult, FIELD(name), FIELD(verdict), NOTE_FIELDS(detail, "detail_data"), FIELD(phase), FIELD(unit),
-             FIELD(limit), FIELD(value), FIELD(margin))
+             FIELD(limit), FIELD(value), FIELD(margin), FIELD(fitting_watts))
 JETWATT_JSON(CommandResult, FIELD(line), FIELD(exit_status), FIELD(operations), FIELD(gpu_load_ratio),
              FIELD(cuda_core_ops_per_second), FIELD(over_current_events), FIELD(under_voltage_events), FIELD(completed),
              FIELD(traced))

@@ -1,5 +1,7 @@
 #include "daemon/model/tally.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "text/strings.hpp"
@@ -18,6 +20,12 @@ Items whole_rises(const Items& before, const Items& after) {
 }
 
 }  // namespace
+
+bool counts_losses(std::string_view name) {
+  constexpr std::array kLossWords{"drop", "missed", "misses", "skip", "lost", "discard", "error", "fail", "timeout"};
+  const std::string folded = text::lower(name);
+  return std::ranges::any_of(kLossWords, [&](const char* word) { return folded.find(word) != std::string::npos; });
+}
 
 bool is_item_name(std::string_view name) {
   return !name.empty() && name.size() <= kLongestItemName && name.find_first_of(" :|=,;") == std::string_view::npos &&

@@ -23,6 +23,9 @@ using Items = std::map<std::string, double>;  // By name.
 // Printable UTF-8 without a space or any of : | = , ;
 bool is_item_name(std::string_view name);
 
+// Whether the name counts work that was not done, such as "dropped" or "decode_errors". Fewer of those are better.
+bool counts_losses(std::string_view name);
+
 JETWATT_ENUM(DropReason, "reason", kMalformed, kNotACounter, kTooLong, kTooManyNames)
 
 // Running totals, which never fall.

@@ -41,7 +41,7 @@ bool lists_phases(const RunResult& run) {
 
 // The text of a plan with several phases is longer than a screen.
 void add_ending(Printer& page, const RunResult& run) {
-  if (run.kind == RunKind::kSoak && run.phases.size() > 1) return add_closing_summary(page, run);
+  if (is_soak(run.kind) && run.phases.size() > 1) return add_closing_summary(page, run);
   add_verdict(page, run);
 }
 

@@ -102,6 +102,15 @@ std::string throttled_by(const std::map<std::string, double>& causes) {
   return parts.empty() ? "" : "by " + text::join(parts, " and ");
 }
 
+std::string final_celsius_words(const ThermalResult& thermal) {
+  if (!thermal.final_low_celsius || !thermal.final_high_celsius) return celsius(thermal.final_celsius);
+  return fmt::format("{:.1f} to {}", *thermal.final_low_celsius, celsius(thermal.final_high_celsius));
+}
+
+std::string baseline_words(const BaselineResult& baseline) {
+  return baseline.file.value_or(fmt::format("run {}", baseline.id));
+}
+
 std::string payload_size(std::int64_t bytes) {
   constexpr std::array kUnits{"B", "KiB", "MiB", "GiB"};
   std::size_t unit = 0;

@@ -34,6 +34,10 @@ std::string direction_words(std::string direction);
 
 // "by heat", or "by heat for 20 s and over-current for 95 s", from the seconds of each cause.
 std::string throttled_by(const std::map<std::string, double>& causes);
+// "58.1 to 60.2 °C". A run of an earlier release has only one figure.
+std::string final_celsius_words(const ThermalResult& thermal);
+// "run 12", or the name of its file.
+std::string baseline_words(const BaselineResult& baseline);
 // "64 KiB"
 std::string payload_size(std::int64_t bytes);
 // The one with the highest peak; null without zones.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 namespace jetwatt {
@@ -19,11 +20,6 @@ Instant sent_at(const Tally& tally, const std::string& item, Instant passed_on) 
 }
 
 }  // namespace
-
-CountingPhase::CountingPhase(Instant now, PhasePlan plan, RunContext& context)
-    : PhaseRun(std::move(plan), context), starts_program_(!context.program_runs_on), start_(now) {
-  if (starts_program_) context.host.tell_program(ProgramOrder::kPrepare);
-}
 
 void CountingPhase::tick(Instant now) {
   if (done()) return;
@@ -80,37 +76,21 @@ void CountingPhase::watch_silence(Instant now) {
   }
 }
 
-void CountingPhase::on_program(Instant at, const ProgramEvent& event) {
-  if (done()) return;
-  if (const auto* tally = std::get_if<Tally>(&event); tally != nullptr && stage_ < Stage::kEnding) {
-    on_counts(at, *tally);
-  } else if (std::holds_alternative<ProgramReady>(event) && !std::exchange(context_.program_runs_on, true)) {
-    context_.host.tell_program(ProgramOrder::kStart);
-  } else if (std::holds_alternative<ProgramExited>(event)) {
-    cut(at);
-    stage_ = Stage::kEnding;
-  } else if (const auto* ended = std::get_if<ProgramEnded>(&event)) {
-    exit_status_ = ended->status;
-    break_off(at);
-  }
-}
-
 bool CountingPhase::has_settled(Instant at, const Counted& counted) const {
   const bool starts_up = starts_program_ || !has_trials();
   if (context_.awaits_caps || (starts_up && counted.counts < kFirstCounts)) return false;
   return (at - (starts_up ? counted.first : start_)).count() >= *plan_.settle_seconds;
 }
 
-// The most numerous name, once that has settled.
+// The most numerous name of work that was done, once that has settled.
 void CountingPhase::choose_item(Instant at) {
-  const auto most = std::ranges::max_element(
-      counted_, {}, [](const auto& name) { return std::pair(name.second.counts >= kFirstCounts, name.second.items); });
+  const auto most = std::ranges::max_element(counted_, {}, [](const auto& name) {
+    return std::tuple(name.second.counts >= kFirstCounts, !counts_losses(name.first), name.second.items);
+  });
   if (most != counted_.end() && has_settled(at, most->second)) item() = most->first;
 }
 
 void CountingPhase::on_counts(Instant at, const Tally& tally) {
-  items_.add(tally, at);
-  context_.host.count(tally);
   for (const auto& [name, items] : tally.items) {
     if (items <= 0 || !items_.totals().items.contains(name)) continue;
     Counted& counted = counted_.try_emplace(name, Counted{at}).first->second;
@@ -126,36 +106,13 @@ void CountingPhase::on_counts(Instant at, const Tally& tally) {
   const bool over = stage_ == Stage::kMeasuring ? (last_count_ - window_start_).count() >= plan_.seconds
                                                 : has_settled(last_count_, counted_.at(*item()));
   if (over || last_count_ - context_.samples.last_cut() >= kSample) cut(last_count_);
-  if (!over) return;
-  if (stage_ == Stage::kSettling) {
-    describe();
-    window_start_ = last_count_;
-  }
-  stage_ = stage_ == Stage::kSettling ? Stage::kMeasuring : Stage::kDone;
-  context_.host.mark(stage_ == Stage::kMeasuring);
-}
-
-void CountingPhase::cut(Instant at) {
-  Sample sample = context_.samples.cut(at);
-  sample.measured = stage_ == Stage::kMeasuring;
-  sample.aligned = true;
-  items_.fill(sample, context_.samples.last_cut());
-  record(std::move(sample));
-}
-
-void CountingPhase::break_off(Instant now) {
-  if (done()) return;
-  context_.host.mark(false);
-  description_.ended_early = true;
-  cut(now);
-  stage_ = Stage::kDone;
+  if (over) enter_next_stage(last_count_);
 }
 
 void CountingPhase::conclude() {
   if (!description_.ended_early) item_scope_.declared = {{*item(), window_items_}};
-  PhaseRun::conclude();
+  OngoingProgramPhase::conclude();
   PhaseResult& phase = context_.result.phases.back();
-  phase.exit_status = exit_status_;
   if (!description_.ended_early) return;
   // The window has no count at its end, so there is no rate.
   phase.counts.clear();

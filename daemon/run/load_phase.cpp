@@ -63,19 +63,11 @@ bool LoadPhase::has_cooled() {
   return cool.reached;
 }
 
-bool LoadPhase::reached_goal(double elapsed_seconds) {
-  constexpr double kLookSeconds = 10;
-  if (plan_.until == Until::kCool) return has_cooled();
-  if (plan_.until != Until::kSettled || elapsed_seconds < next_look_seconds_) return false;
-  next_look_seconds_ = elapsed_seconds + kLookSeconds;
-  // The description keeps the plateau that ended the phase, as one more sample could tip it back.
-  auto& plateau = description_.thermal = context_.analysis.trace().result(description_.conditions);
-  if (plateau && !plateau->plateau) plateau.reset();
-  return plateau.has_value();
-}
-
 bool LoadPhase::stage_over(double elapsed_seconds) {
-  if (stage_ == Stage::kMeasuring) return reached_goal(elapsed_seconds) || elapsed_seconds >= plan_.seconds;
+  if (stage_ == Stage::kMeasuring) {
+    const bool reached_goal = plan_.until == Until::kCool ? has_cooled() : reached_plateau(elapsed_seconds);
+    return reached_goal || elapsed_seconds >= plan_.seconds;
+  }
   return elapsed_seconds >= *plan_.settle_seconds && !context_.awaits_caps && (!hold_ || hold_->settled());
 }
 

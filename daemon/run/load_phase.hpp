@@ -27,7 +27,6 @@ class LoadPhase final : public PhaseRun {
   void begin_load(Instant now);
   void steer(Instant now);
   bool stage_over(double elapsed_seconds);
-  bool reached_goal(double elapsed_seconds);
   bool has_cooled();
   void count_stalls(Instant at);
 
@@ -38,7 +37,6 @@ class LoadPhase final : public PhaseRun {
   std::optional<PowerHold> hold_;
   Level idle_gpu_load_;
   std::vector<double> earlier_stalled_seconds_;  // Of each worker, when the load began.
-  double next_look_seconds_ = 0;
 };
 
 }  // namespace jetwatt

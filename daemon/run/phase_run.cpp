@@ -78,6 +78,16 @@ Sample PhaseRun::record(Sample sample) {
   return sample;
 }
 
+bool PhaseRun::reached_plateau(double elapsed_seconds) {
+  constexpr double kLookSeconds = 10;
+  if (plan_.until != Until::kSettled || elapsed_seconds < next_look_seconds_) return false;
+  next_look_seconds_ = elapsed_seconds + kLookSeconds;
+  // The description keeps the plateau that ended the phase, as one more sample could tip it back.
+  auto& plateau = description_.thermal = context_.analysis.trace().result(description_.conditions);
+  if (plateau && !plateau->plateau) plateau.reset();
+  return plateau.has_value();
+}
+
 PhaseResult PhaseRun::result() const {
   return context_.analysis.result(description_, item_scope_);
 }

@@ -33,7 +33,7 @@ struct RunContext {
   double duty = 1;  // As the workers were last told.
   // The readings do not show the phase's caps yet, so its settling goes on.
   bool awaits_caps = false;
-  bool program_runs_on = false;  // A CountingPhase has started the user's program, and it has not ended.
+  bool program_runs_on = false;  // An OngoingProgramPhase has started the user's program, and it has not ended.
 
   const RunType& type() const { return type_of(plan.kind); }
   void pace(Instant now, double new_duty);
@@ -74,6 +74,8 @@ class PhaseRun {
   void describe();
   // Returns the sample with its findings.
   Sample record(Sample sample);
+  // Whether a phase that lasts until the temperature settles is over. `elapsed_seconds` are those of the window.
+  bool reached_plateau(double elapsed_seconds);
 
   PhasePlan plan_;
   RunContext& context_;
@@ -84,6 +86,7 @@ class PhaseRun {
   // Where the temperature is heading, for report(). The fit is slow, so one serves for several seconds.
   mutable std::optional<ThermalResult> projection_;
   mutable double next_projection_seconds_ = 0;
+  double next_look_seconds_ = 0;  // For a plateau.
   double measured_seconds_ = 0;
   std::deque<Sample> recent_;  // Each begins and ends with an iteration.
   std::optional<Sample> unaligned_;

@@ -11,6 +11,7 @@
 #include "daemon/run/counting_phase.hpp"
 #include "daemon/run/load_phase.hpp"
 #include "daemon/run/program_phase.hpp"
+#include "daemon/run/timed_program_phase.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {
@@ -61,6 +62,12 @@ std::optional<Note> put_hold_in_watts(Hold& hold, const RunContext& context) {
     return Note("no_budget", "no power budget is known to take a share of: give --budget, or the hold in watts");
   hold = {hold.value * context.budget->watts};
   return std::nullopt;
+}
+
+// A suspension is told only when the command ends, so it may have been in any phase since its start.
+void doubt_phases_of_command(RunResult& run) {
+  for (auto phase = run.phases.rbegin(); phase != run.phases.rend() && phase->ran_command; ++phase)
+    phase->doubts.load = "the command was suspended for a while";
 }
 
 }  // namespace
@@ -188,6 +195,8 @@ void Run::on_program(Instant now, Instant at, const ProgramEvent& event) {
   end_if_suspended(now);
   if (std::holds_alternative<ProgramEnded>(event) || std::holds_alternative<ProgramNotStarted>(event)) {
     context_.program_runs_on = false;
+    if (const auto* ended = std::get_if<ProgramEnded>(&event); ended != nullptr && ended->suspended)
+      doubt_phases_of_command(result_);
     if (std::exchange(program_is_ending_, false)) return step(now);
   }
   if (!phase_) return;
@@ -247,6 +256,10 @@ void Run::step(Instant now) {
     if (!keeps_work()) stop_work(now);
   }
   if ((dying_workers_ > 0 || program_is_ending_) && now < dying_deadline_) return;
+  if (program_is_ending_ && !plan_.search && !result_.verdict) {
+    result_.verdict = Verdict::kInconclusive;
+    result_.reasons.emplace_back("command_ended", "the command did not end when it was told to: it may be suspended");
+  }
   if (result_.verdict || !phases_left()) return finish(now);
   if (dying_workers_ > 0) {
     return end_work(now, {Verdict::kFail,
@@ -300,8 +313,10 @@ void Run::begin_phase(Instant now) {
       context_.workers.emplace_back(now, load, settings_.guard);
     }
   }
-  if (plan.program && plan.program->runs_on) {
+  if (plan.program && plan.program->runs_on && plan_.search) {
     phase_ = std::make_unique<CountingPhase>(now, plan, context_);
+  } else if (plan.program && plan.program->runs_on) {
+    phase_ = std::make_unique<TimedProgramPhase>(now, plan, context_);
   } else if (plan.program) {
     phase_ = std::make_unique<ProgramPhase>(plan, context_);
   } else {
@@ -335,6 +350,7 @@ bool Run::keeps_work() const {
   if (result_.verdict || !phases_left() || result_.phases.empty()) return false;
   const PhasePlan& last = plan_.phases[result_.phases.size() - 1];
   return planned().loads == last.loads && planned().repeats == last.repeats &&
+         planned().program.has_value() == last.program.has_value() &&
          (!planned().setting || planned().cap_setting() != nullptr);
 }
 
@@ -345,9 +361,9 @@ void Run::stop_work(Instant now) {
   if (context_.program_runs_on && !std::exchange(program_is_ending_, true))
     context_.host.tell_program(ProgramOrder::kStop);
   dying_workers_ += std::exchange(running_workers_, 0);
-  // The settings are put back only once the work has gone.
-  const bool more_follows = context_.type().changes_settings || (!result_.verdict && phases_left());
-  dying_deadline_ = now + (more_follows ? kExitBetweenPhases : kExitAtEnd);
+  // The settings are put back only once the work has gone, and the user's program gets its time to clean up.
+  const bool waits = context_.type().changes_settings || program_is_ending_ || (!result_.verdict && phases_left());
+  dying_deadline_ = now + (waits ? kExitBetweenPhases : kExitAtEnd);
 }
 
 void Run::checkpoint() {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "daemon/analysis/judge/comparison.hpp"
 #include "daemon/model/result.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/os/log.hpp"
@@ -30,12 +31,17 @@ void require_fit_for_daemon(const request::Run& request) {
   const Plan& plan = request.plan;
   validate(plan);
   const RunType& type = type_of(plan.kind);
-  const auto fits = [&](const PhasePlan& phase) { return phase.program.has_value() == type.watches_program(); };
-  const bool unattended = plan.scheduled || request.detach;
+  const auto fits = [&](const PhasePlan& phase) {
+    if (!type.watches_program()) return !phase.program;
+    if (!type.judges_board) return phase.program && !phase.program->runs_on;
+    return phase.program ? phase.program->runs_on : phase.loads.empty();
+  };
   if (type.own_process || type.work == RunType::kPastReadings || !std::ranges::all_of(plan.phases, fits) ||
-      (!type.judges_board && (unattended || plan.phases.size() > 1))) {
+      (type.watches_program() && request.detach) ||
+      (!type.judges_board && (plan.scheduled || plan.phases.size() > 1))) {
     throw InputError(fmt::format("the daemon cannot run this plan as a run of the kind {}", name(plan.kind)));
   }
+  if (const auto& baseline = plan.program.baseline; baseline && baseline->run_json) named_baseline(*baseline);
 }
 
 }  // namespace
@@ -124,7 +130,7 @@ void ControlServer::answer(ClientId id, const request::Run& request) {
   if (request.detach) return detach(id);
   clients_.at(id).run = run;
   send(id, reply::Accepted{{.state_dir = config.state_dir}});
-  if (type.watches_program()) return;
+  if (!type.judges_board) return;
   progress_.every(kProgressPeriod, [this, id] {
     if (clients_.contains(id) && !clients_.at(id).channel->backed_up()) send(id, progress());
   });

@@ -144,7 +144,8 @@ class RunClient {
   void obey(ProgramOrder order) {
     // A run that was to take over a watched program may come too late. It must not start that program again.
     if (!program_ || (exited_ && !type_.judges_board)) return;
-    if (daemon_ && order != ProgramOrder::kStop) daemon_->expect_replies(std::nullopt);
+    // In a plan the daemon guards the program, and its progress shows that it still does.
+    if (daemon_ && !type_.judges_board && order != ProgramOrder::kStop) daemon_->expect_replies(std::nullopt);
     program_->obey(order);
   }
 
@@ -155,7 +156,8 @@ class RunClient {
       log(Priority::kError, failure->error);
     }
     if (std::holds_alternative<ProgramStarted>(event)) on_started(at);
-    if (daemon_ && std::holds_alternative<ProgramReady>(event)) daemon_->expect_replies(kLongestWaitForRecording);
+    if (daemon_ && !type_.judges_board && std::holds_alternative<ProgramReady>(event))
+      daemon_->expect_replies(kLongestWaitForRecording);
     if (daemon_) daemon_->send(request::Program{at.time_since_epoch().count(), event});
     if (session_ != nullptr) session_->on_program(at, event);
     if (std::holds_alternative<ProgramExited>(event)) exited_ = true;
@@ -224,7 +226,8 @@ class RunClient {
     if (!result_.command) result_.command = CommandResult{.line = shown_command_line(plan_.program.line)};
     result_.command->exit_status = status_;
     result_.command->completed = false;
-    if (const auto tolerance = plan_.program.tolerance_ratio) judge_command(result_, stored_baseline(), *tolerance);
+    if (!result_.verdict) result_.checks.clear();
+    judge_command(result_, plan_, plan_.program.baseline ? stored_baseline() : StoredBaseline{});
     loop_.stop();
   }
 

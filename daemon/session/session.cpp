@@ -90,11 +90,9 @@ void Session::finish(const RunResult& result) {
 }
 
 void Session::store(const RunResult& result) {
-  if (!result.command || !plan_.program.tolerance_ratio) return writer_.finish(result, caller_.done);
+  if (!result.command || !plan_.program.baseline) return writer_.finish(result, caller_.done);
   writer_.finish(result, caller_.done,
-                 [tolerance = *plan_.program.tolerance_ratio](RunResult& run, const StoredBaseline& baseline) {
-                   judge_command(run, baseline, tolerance);
-                 });
+                 [plan = plan_](RunResult& run, const StoredBaseline& stored) { judge_command(run, plan, stored); });
 }
 
 }  // namespace jetwatt

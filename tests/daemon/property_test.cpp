@@ -175,7 +175,7 @@ RunResult judged_leniently(CheckKind kind, std::vector<PhaseResult> phases, std:
 
 TEST(Property, AbsentDataNeverGivesAPass) {
   const std::vector<Dependence> dependences{
-      {{"max_power", "min_power_headroom"}, 0.21, [](Sample& s) { s.module_watts = {}; }},
+      {{"max_power", "max_mean_power", "min_power_headroom"}, 0.21, [](Sample& s) { s.module_watts = {}; }},
       {{"max_temperature", "min_thermal_headroom"}, 0.21, [](Sample& s) { s.zone_celsius.clear(); }},
       {{"min_input_voltage", "max_voltage_drop"}, 0.21, [](Sample& s) { s.input_volts = {}; }},
       {{"min_current_headroom"}, 0.21, [](Sample& s) { s.current_ratio = {}; }},

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "daemon/config/check_text.hpp"
 #include "daemon/config/plan_file.hpp"
 #include "daemon/config/quantity.hpp"
 #include "tests/fuzz/fuzz.hpp"
@@ -11,10 +12,11 @@ using namespace config;
 
 void fuzz(std::string_view input) {
   for (const auto parser : {parse_seconds, parse_watts, parse_celsius, parse_operations, parse_rate, parse_volts,
-                            parse_ambient, parse_percent, parse_bytes}) {
+                            parse_ambient, parse_percent, parse_bytes, parse_joules}) {
     attempt<InputError>([&] { require(std::isfinite(parser(input)), "a quantity is finite"); });
   }
   attempt<InputError>([&] { require(std::isfinite(parse_moment(input, 1.8e9)), "a moment is finite"); });
+  attempt<InputError>([&] { require(std::isfinite(parse_check_option(input).limit), "a check's limit is finite"); });
   attempt<InputError>([&] { parse_switch(input); });
   attempt<InputError>([&] { parse_hold(input); });
   attempt<InputError>([&] { parse_gpus(input); });

@@ -37,27 +37,30 @@ CountResult over_whole_command(const CountResult& counted, const PhaseResult& ph
   return whole;
 }
 
-// Each name that the baseline has a rate of. Without any, the command as a whole.
-std::vector<CommandCost> command_costs(const PhaseResult& before, const PhaseResult& now) {
+CountResult count_of(const PhaseResult& phase, const std::string& item) {
+  return phase.counts.contains(item) ? phase.counts.at(item) : CountResult{};
+}
+
+// Without an item, those of the command as a whole.
+std::vector<CommandCost> command_costs(const PhaseResult& before, const PhaseResult& now,
+                                       const std::optional<std::string>& item) {
+  if (!item) {
+    return {{"time", "s", before.seconds, now.seconds, kOverWholeCommand},
+            {"energy", "J", whole_energy_joules(before), whole_energy_joules(now), kOverWholeCommand}};
+  }
   const auto energy = [](const PhaseResult& phase, const CountResult& counted) {
     return phase.doubts.power ? std::nullopt : counted.joules_each;
   };
-  std::vector<CommandCost> costs;
-  for (auto [item, then] : before.counts) {
-    if (!one_over(then.per_second)) continue;
-    CountResult counted = now.counts.contains(item) ? now.counts.at(item) : CountResult{};
-    // A figure that includes the start-up cannot be compared with one that leaves it out.
-    if (spans_whole_command(then, before) != spans_whole_command(counted, now)) {
-      then = over_whole_command(then, before);
-      counted = over_whole_command(counted, now);
-    }
-    const char* span = spans_whole_command(then, before) ? kOverWholeCommand : "from count to count";
-    costs.push_back({"time for each " + item, "s", one_over(then.per_second), one_over(counted.per_second), span});
-    costs.push_back({"energy for each " + item, "J", energy(before, then), energy(now, counted), span});
+  CountResult then = count_of(before, *item);
+  CountResult counted = count_of(now, *item);
+  // A figure that includes the start-up cannot be compared with one that leaves it out.
+  if (spans_whole_command(then, before) != spans_whole_command(counted, now)) {
+    then = over_whole_command(then, before);
+    counted = over_whole_command(counted, now);
   }
-  if (!costs.empty()) return costs;
-  return {{"time", "s", before.seconds, now.seconds, kOverWholeCommand},
-          {"energy", "J", whole_energy_joules(before), whole_energy_joules(now), kOverWholeCommand}};
+  const char* span = spans_whole_command(then, before) ? kOverWholeCommand : "from count to count";
+  return {{"time for each " + *item, "s", one_over(then.per_second), one_over(counted.per_second), span},
+          {"energy for each " + *item, "J", energy(before, then), energy(now, counted), span}};
 }
 
 bool has_power_sensor(const RunResult& run) {
@@ -66,42 +69,39 @@ bool has_power_sensor(const RunResult& run) {
 }
 
 CheckResult check_without_baseline(const CommandCost& cost, const RunResult& baseline, const RunResult& run) {
-  if (!cost.now && !has_power_sensor(baseline) && !has_power_sensor(run))
+  if (cost.unit == std::string_view("J") && !cost.now && !has_power_sensor(baseline) && !has_power_sensor(run))
     return {cost.name, Verdict::kSkipped, "jetwatt finds no power sensor on this machine"};
   const auto& doubt = baseline.phases.at(0).doubts.power;
   const std::string cause = doubt ? fmt::format(" ({})", *doubt) : "";
   return {cost.name, Verdict::kInconclusive,
-          fmt::format("the baseline did not measure it{}: mark a run that has it with `jetwatt baseline RUN`", cause)};
+          fmt::format(
+              "the baseline did not measure it{}: choose a run that has it, with `jetwatt baseline RUN` or --baseline",
+              cause)};
 }
 
 // A span from count to count leaves out what comes after it, so a program that stalls there keeps its rate.
-void check_for_stalls(RunResult& run, const PhaseResult& before, double tolerance_ratio) {
+void check_for_stall(RunResult& run, const PhaseResult& before, const std::string& item, double tolerance_ratio) {
   constexpr double kEndJitterRatio = 1.25;
   constexpr double kEndJitterSeconds = 0.5;
+  const CountResult then = count_of(before, item);
+  const CountResult counted = count_of(run.phases.at(0), item);
+  if (!one_over(then.per_second) || spans_whole_command(then, before)) return;
   // An older baseline tells only how much time lay outside the span.
-  const auto end_seconds = [&](const CountResult& then) {
-    return then.seconds_after_last_count.value_or(before.seconds - then.seconds);
-  };
-  double shortest_end_seconds = before.seconds;
-  for (const auto& [item, then] : before.counts) {
-    if (!spans_whole_command(then, before)) shortest_end_seconds = std::min(shortest_end_seconds, end_seconds(then));
-  }
-  const auto& counts = run.phases.at(0).counts;
-  for (const auto& [item, then] : before.counts) {
-    if (!one_over(then.per_second) || spans_whole_command(then, before) || !counts.contains(item)) continue;
-    const CountResult& counted = counts.at(item);
-    const double slack_seconds = std::max(kEndJitterSeconds, tolerance_ratio * counted.seconds);
-    // What follows the items of an early stage is the next stage, whose own items judge it.
-    if (end_seconds(then) > shortest_end_seconds + slack_seconds) continue;
-    // The results of a longer input take longer to save.
-    const double limit =
-        kEndJitterRatio * end_seconds(then) * std::max(1.0, counted.count / then.count) + slack_seconds;
-    if (counted.seconds_after_last_count <= limit) continue;
-    run.checks.push_back(
-        {"time after the last " + item, Verdict::kFail,
-         fmt::format("the command went on for {:.1f} s without counting, and the baseline allows {:.1f} s",
-                     counted.seconds_after_last_count.value_or(0), limit)});
-  }
+  const double end_seconds = then.seconds_after_last_count.value_or(before.seconds - then.seconds);
+  // The results of a longer input take longer to save.
+  const double limit = kEndJitterRatio * end_seconds * std::max(1.0, counted.count / then.count) +
+                       std::max(kEndJitterSeconds, tolerance_ratio * counted.seconds);
+  const double seconds = counted.seconds_after_last_count.value_or(0);
+  if (seconds <= limit) return;
+  run.checks.push_back(
+      {.name = "time after the last " + item,
+       .verdict = Verdict::kFail,
+       .detail = fmt::format("the command went on for {:.1f} s without counting, and the baseline allows {:.1f} s",
+                             seconds, limit),
+       .unit = Unit::kSeconds,
+       .limit = limit,
+       .value = seconds,
+       .margin = limit - seconds});
 }
 
 CheckResult check_cost(const CommandCost& cost, double tolerance_ratio) {
@@ -119,13 +119,44 @@ CheckResult check_cost(const CommandCost& cost, double tolerance_ratio) {
           .margin = limit - ratio};
 }
 
-Note why_incomplete(const RunResult& run) {
-  Note why("incomplete", "it did not finish its work in one recorded stretch");
-  for (const std::string_view code : {"end_not_recorded", "resumed", "suspended", "recording_paused", "stopped"}) {
-    if (const auto note = std::ranges::find(run.notes, code, &Note::code); note != run.notes.end())
-      return note->after(why.text);
+void check_against(RunResult& run, const RunResult& baseline, const BaselinePlan& plan, bool is_whole) {
+  auto& against = run.baseline.emplace(BaselineResult{.id = baseline.id.value_or(0), .file = plan.file});
+  if (!run.phases.empty()) against.differences = differences_from_baseline(baseline, run);
+  if (is_whole && baseline.phases.empty()) {
+    run.checks.push_back({"baseline", Verdict::kInconclusive, fmt::format("run {} has no figures", against.id)});
+  } else if (is_whole && !against.differences.empty()) {
+    run.checks.push_back({"baseline", Verdict::kInconclusive,
+                          "the baseline and this run are not alike: " + text::join(against.differences, "; ")});
+  } else if (is_whole) {
+    const PhaseResult& before = baseline.phases.at(0);
+    const auto item = plan.item ? plan.item : before.main_item();
+    const std::size_t time_check = run.checks.size();
+    for (const auto& cost : command_costs(before, run.phases.at(0), item))
+      run.checks.push_back(cost.before > 0.0 ? check_cost(cost, plan.tolerance_ratio)
+                                             : check_without_baseline(cost, baseline, run));
+    if (item) check_for_stall(run, before, *item, plan.tolerance_ratio);
+    against.ratio = one_over(run.checks[time_check].value);
   }
-  return why;
+  if (!against.ratio && against.differences.empty()) against.differences.emplace_back("this run measured no rate");
+}
+
+// Why the recording is not of all that the user asked to have judged.
+std::optional<CheckResult> incomplete_program(const RunResult& run, const Plan& plan) {
+  constexpr double kWholeProfileRatio = 0.95;
+  const char* subject = run.command ? "command" : "profile";
+  if (const int status = run.command ? run.command->exit_status.value_or(0) : 0; status != 0)
+    return CheckResult{subject, Verdict::kFail, fmt::format("it ended with status {}", status)};
+  if (run.command && run.command->completed == true) return std::nullopt;
+  const Note why("incomplete", run.command ? "it did not finish its work in one recorded stretch"
+                                           : "it did not record all of its time");
+  for (const std::string_view code :
+       {"end_not_recorded", "resumed", "suspended", "recording_paused", "stopped", "process_exited"}) {
+    if (const auto note = std::ranges::find(run.notes, code, &Note::code); note != run.notes.end())
+      return CheckResult{subject, Verdict::kInconclusive, note->after(why.text)};
+  }
+  if (!run.command && !run.phases.empty() && run.phases[0].seconds >= kWholeProfileRatio * plan.phases.at(0).seconds)
+    return std::nullopt;
+  return CheckResult{subject, Verdict::kInconclusive, why};
 }
 
 }  // namespace
@@ -137,37 +168,24 @@ std::optional<double> whole_energy_joules(const PhaseResult& phase) {
   return *phase.module_energy_joules / coverage;
 }
 
-void judge_command(RunResult& run, const StoredBaseline& baseline, double tolerance_ratio) {
-  if (baseline.run) return judge_command(run, *baseline.run, tolerance_ratio);
-  if (run.verdict || !baseline.error || !baseline.has_history) return;
-  run.checks.push_back({"baseline", Verdict::kInconclusive,
-                        Note("baseline_unread", "the command may have one, which cannot be read", *baseline.error)});
-  judge(run);
+void check_whole_program(RunResult& run, const Plan& plan) {
+  const auto check = run.verdict ? std::nullopt : incomplete_program(run, plan);
+  if (check && std::ranges::count(run.checks, check->name, &CheckResult::name) == 0) run.checks.push_back(*check);
 }
 
-void judge_command(RunResult& run, const RunResult& baseline, double tolerance_ratio) {
+void judge_command(RunResult& run, const Plan& plan, const StoredBaseline& stored) {
   if (run.verdict) return;
-  auto& against = run.baseline.emplace(BaselineResult{.id = baseline.id.value_or(0)});
-  if (!run.phases.empty()) against.differences = differences_between(baseline, run).major();
-  if (const int status = run.command->exit_status.value_or(0); status != 0) {
-    run.checks.push_back({"command", Verdict::kFail, fmt::format("it ended with status {}", status)});
-  } else if (run.command->completed != true) {
-    run.checks.push_back({"command", Verdict::kInconclusive, why_incomplete(run)});
-  } else if (baseline.phases.empty()) {
-    run.checks.push_back({"baseline", Verdict::kInconclusive, fmt::format("run {} has no figures", against.id)});
-  } else if (!against.differences.empty()) {
+  const auto& asked = plan.program.baseline;
+  std::optional<RunResult> baseline;
+  if (asked) baseline = asked->run_json ? named_baseline(*asked) : stored.run;
+  if (baseline || !plan.checks.empty()) check_whole_program(run, plan);
+  if (baseline) {
+    check_against(run, *baseline, *asked, !incomplete_program(run, plan));
+  } else if (asked && stored.error && stored.has_history) {
     run.checks.push_back({"baseline", Verdict::kInconclusive,
-                          fmt::format("run {} is not alike: {}", against.id, text::join(against.differences, "; "))});
-  } else {
-    const PhaseResult& before = baseline.phases.at(0);
-    for (const auto& cost : command_costs(before, run.phases.at(0)))
-      run.checks.push_back(cost.before > 0.0 ? check_cost(cost, tolerance_ratio)
-                                             : check_without_baseline(cost, baseline, run));
-    check_for_stalls(run, before, tolerance_ratio);
-    against.ratio = one_over(run.checks.front().value);
+                          Note("baseline_unread", "the command may have one, which cannot be read", *stored.error)});
   }
-  if (!against.ratio && against.differences.empty()) against.differences.emplace_back("this run measured no rate");
-  judge(run);
+  if (!run.checks.empty()) judge(run);
 }
 
 }  // namespace jetwatt

@@ -6,7 +6,9 @@
 #include <map>
 
 #include "daemon/analysis/run_types.hpp"
+#include "daemon/model/run_json.hpp"
 #include "daemon/model/sample.hpp"
+#include "text/input_error.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {
@@ -91,7 +93,7 @@ Comparison compare(const RunResult& first, const RunResult& second) {
   for (const auto& pair : matching_phases(first, second)) {
     const PhaseResult& a = *firsts.emplace_back(&first.phases[pair.first]);
     const PhaseResult& b = *seconds.emplace_back(&second.phases[pair.second]);
-    if (a.products > 0 || b.products > 0) loaded = result.phases.size();
+    if (a.is_loaded() || b.is_loaded()) loaded = result.phases.size();
     result.phases.push_back(
         compare_phases(a, b, result.differences.of_test.empty(), is_whole_command(first) && is_whole_command(second)));
   }
@@ -130,6 +132,17 @@ std::optional<std::string> unfit_for_baseline(const RunResult& run) {
   if (run.verdict != Verdict::kPass) return fmt::format("its verdict is {}", name(*run.verdict));
   if (main_rate_of(run).value_or(0) <= 0) return "it measured no rate";
   return std::nullopt;
+}
+
+RunResult named_baseline(const BaselinePlan& plan) {
+  RunResult run = run_from_json(plan.run_json.value());
+  std::optional<std::string> fault = "it is no whole run of `jetwatt exec`";
+  if (is_one_command(run) && run.command && run.phases.size() == 1) fault = unfit_for_baseline(run);
+  if (fault)
+    throw InputError(fmt::format("that run cannot be a baseline, as {}: choose an exec that succeeded", *fault));
+  if (plan.item && !(run.phases[0].counts[*plan.item].per_second > 0.0))
+    throw InputError(fmt::format("that run has no rate of \"{}\", which --item names", *plan.item));
+  return run;
 }
 
 }  // namespace jetwatt

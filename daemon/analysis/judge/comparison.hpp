@@ -29,6 +29,9 @@ struct Differences {
 
 Differences differences_between(const RunResult& first, const RunResult& second);
 
+// Why a command cannot be judged against this baseline. Its line may differ, but not the board that it runs on.
+std::vector<std::string> differences_from_baseline(RunResult baseline, const RunResult& run);
+
 // One figure of two runs.
 struct ComparedFigure {
   std::string name;  // "ops_per_second"
@@ -74,5 +77,7 @@ struct StoredBaseline {
 
 // Why the run cannot be a baseline, if it cannot.
 std::optional<std::string> unfit_for_baseline(const RunResult& run);
+// Reads the run that the user named as the baseline of a command. Throws InputError if it cannot be one.
+RunResult named_baseline(const BaselinePlan& plan);
 
 }  // namespace jetwatt

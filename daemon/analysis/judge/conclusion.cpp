@@ -98,7 +98,9 @@ void conclude_run(RunResult& run, const Plan& plan, const Board& board) {
   if (!run.phases.empty()) {
     for (const auto& check : plan.checks) run.checks.push_back(evaluate(check, run));
   }
-  if (type_of(plan.kind).judges_board || !run.checks.empty()) judge(run);
+  if (is_one_program(run) && !plan.checks.empty()) check_whole_program(run, plan);
+  // A command's verdict waits for its baseline.
+  if (type_of(plan.kind).judges_board || (!run.checks.empty() && !plan.program.baseline)) judge(run);
 }
 
 void judge(RunResult& run) {

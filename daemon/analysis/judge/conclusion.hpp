@@ -21,17 +21,24 @@ int exit_status(std::optional<Verdict> verdict);
 // Compares a plan's limit with the phases that it covers. Data that is absent from any of them is never a pass.
 CheckResult evaluate(const Check& check, const RunResult& run);
 
+// The same for `min_safe_ambient`. `missing` says why `phases` are not all that the check covers.
+CheckResult check_safe_ambient(CheckResult result, std::span<const PhaseResult> phases, const RunResult& run,
+                               std::string missing);
+
 // A check's limit, value or margin, for people.
 std::string in_unit(double value, Unit unit);
 
 // The energy of all of a phase, for comparing commands. Empty if the power is in doubt or was not read throughout.
 std::optional<double> whole_energy_joules(const PhaseResult& phase);
 
-// Gives a run of `exec` its checks and verdict: it fails if it is slower than the baseline of its command, or takes
-// more energy, by more than `tolerance_ratio`. A run that has a verdict keeps it.
-void judge_command(RunResult& run, const RunResult& baseline, double tolerance_ratio);
-// The same if there is a baseline. If the history cannot tell whether there is one, the run is inconclusive.
-void judge_command(RunResult& run, const StoredBaseline& baseline, double tolerance_ratio);
+// A watched program meets no check unless it was recorded from start to end, and a command must succeed too. This adds
+// the check that says so, if there is anything to say.
+void check_whole_program(RunResult& run, const Plan& plan);
+
+// Adds the checks against its baseline to a run of `exec`, and gives it a verdict if it has any check. It fails if it
+// is slower, or takes more energy, by more than the tolerance. If the history cannot tell whether there is a baseline,
+// it is inconclusive. A run that has a verdict keeps it.
+void judge_command(RunResult& run, const Plan& plan, const StoredBaseline& stored);
 
 // The findings of `jetwatt check`: the board's sensors and mode, then each audited workload of the run.
 std::vector<CheckResult> self_check(const RunResult& run, const Board& board);

@@ -7,10 +7,6 @@
 namespace jetwatt {
 namespace {
 
-bool was_throttled_by_heat(const PhaseResult& phase) {
-  return throttle_causes(phase).contains(type_of(Limiter::kThermal).throttle);
-}
-
 std::optional<double> throttle_celsius(const PhaseResult& phase) {
   return hottest_at_throttle(phase.conditions, celsius_by_zone(phase.temperature_celsius, &Statistic::max));
 }
@@ -21,12 +17,18 @@ std::string why_no_final_temperature(const PhaseResult& phase) {
   return "the phase is too short for the temperature to settle";
 }
 
+// The unsafe end of its range. Runs of earlier releases have only one figure.
+std::optional<double> highest_final_celsius(const std::optional<ThermalResult>& thermal) {
+  if (!thermal) return std::nullopt;
+  return thermal->final_high_celsius ? thermal->final_high_celsius : thermal->final_celsius;
+}
+
 // The temperature at which the phase would settle. Unless the board was cooling, that is at least what it reached.
 DesignFigure final_temperature(const PhaseResult& phase) {
   constexpr double kCoolingCelsiusPerMinute = -0.1;
   const auto& thermal = phase.thermal;
-  if (thermal && thermal->final_celsius)
-    return {thermal->final_celsius, thermal->plateau ? Certainty::kMeasured : Certainty::kProjected};
+  if (const auto celsius = highest_final_celsius(thermal))
+    return {celsius, thermal->plateau ? Certainty::kMeasured : Certainty::kProjected};
   const auto peak = phase.all_zones().max;
   if (!peak) return {.remark = "no temperature was read"};
   const std::string why = why_no_final_temperature(phase);
@@ -71,7 +73,8 @@ DesignFigure time_to_throttle(const PhaseResult& phase) {
   if (const auto seconds = thermal ? thermal->seconds_to_throttle : std::nullopt)
     return {seconds, was_throttled_by_heat(phase) ? Certainty::kMeasured : Certainty::kProjected};
   if (was_throttled_by_heat(phase)) return {phase.seconds, Certainty::kAtMost, why_no_final_temperature(phase)};
-  if (thermal && thermal->final_celsius && thermal->final_celsius < throttle) return {.certainty = Certainty::kNever};
+  if (const auto celsius = highest_final_celsius(thermal); celsius && celsius < throttle)
+    return {.certainty = Certainty::kNever};
   if (!phase.throttled_seconds) return {.remark = "the state of throttling was not read"};
   return {phase.seconds, Certainty::kAtLeast, why_no_final_temperature(phase)};
 }
@@ -96,6 +99,10 @@ DesignFigure lowest_input(const std::vector<const PhaseResult*>& phases) {
 }
 
 }  // namespace
+
+bool was_throttled_by_heat(const PhaseResult& phase) {
+  return throttle_causes(phase).contains(type_of(Limiter::kThermal).throttle);
+}
 
 std::optional<double> difference_between(const DesignFigure& first, const DesignFigure& second) {
   return first.is_exact() && second.is_exact() ? std::optional(*second.value - *first.value) : std::nullopt;

@@ -26,6 +26,8 @@ struct DesignFigures {
   DesignFigure lowest_input_volts;
 };
 
+bool was_throttled_by_heat(const PhaseResult& phase);
+
 // The second less the first, unless either is only a bound.
 std::optional<double> difference_between(const DesignFigure& first, const DesignFigure& second);
 

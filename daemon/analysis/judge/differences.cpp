@@ -74,12 +74,6 @@ std::optional<double> start_celsius(const RunResult& run) {
   return hottest != nullptr ? hottest->second.min : std::nullopt;
 }
 
-std::optional<double> highest_input_volts(const RunResult& run) {
-  std::optional<double> highest;
-  for (const auto& phase : run.phases) highest = std::max(highest, phase.input_volts.max);
-  return highest;
-}
-
 void note_runs(Differences& found, const RunResult& first, const RunResult& second) {
   const auto test = [&](const char* what, const auto& words) {
     note_difference(found.of_test, what, first, second, words);
@@ -105,8 +99,8 @@ void note_runs(Differences& found, const RunResult& first, const RunResult& seco
   note_ambient(found, first.ambient_celsius(), second.ambient_celsius());
   note_figure(found.others, "temperature at the start", start_celsius(first), start_celsius(second), kSameStartCelsius,
               "{:.1f} °C");
-  const auto volts = highest_input_volts(first);
-  note_figure(found.others, "highest input voltage", volts, highest_input_volts(second),
+  const auto volts = first.highest_input_volts();
+  note_figure(found.others, "highest input voltage", volts, second.highest_input_volts(),
               kSameLevelRatio * volts.value_or(0), "{:.2f} V");
 }
 
@@ -115,11 +109,17 @@ void note_phases(Differences& found, const PhaseResult& a, const PhaseResult& b,
     return note_difference(found.of_test, what, a, b, words);
   };
   using workloads::Hardware;
+  const auto processors = [](const PhaseResult& phase) { return hardware_in_words(phase, &Hardware::name); };
   if (has_loads && test("workload", loads_in_words)) {
-    test("processor", [](auto& phase) { return hardware_in_words(phase, &Hardware::name); });
+    test("processor", processors);
     note_difference(found.others, "library", a, b,
                     [](auto& phase) { return hardware_in_words(phase, &Hardware::library); });
   }
+  // A program's GPU is known only if its counters were read.
+  const auto knows_gpu = [](const PhaseResult& phase) {
+    return !phase.workloads.empty() && phase.workloads[0].hardware;
+  };
+  if (!has_loads && knows_gpu(a) && knows_gpu(b)) test("processor", processors);
   test("power mode", [](auto& phase) { return phase.conditions.power_mode.value_or("unknown"); });
   test("clocks", [](auto& phase) { return clocks_in_words(phase.conditions.clocks_pinned); });
   test("window", [](auto& phase) { return std::string(phase.settled ? "settled" : "not settled"); });
@@ -194,6 +194,14 @@ std::vector<PhasePair> matching_phases(const RunResult& first, const RunResult& 
 std::vector<std::string> Differences::major() const {
   Lines lines = of_test;
   lines.insert(lines.end(), of_phases.begin(), of_phases.end());
+  return lines;
+}
+
+std::vector<std::string> differences_from_baseline(RunResult baseline, const RunResult& run) {
+  if (baseline.command && run.command) baseline.command->line = run.command->line;
+  Lines lines = differences_between(baseline, run).major();
+  if (baseline.board.module == run.board.module && run.board.module)
+    note_difference(lines, "board", baseline, run, [](auto& each) { return each.board.model.value_or("unknown"); });
   return lines;
 }
 

@@ -64,7 +64,7 @@ Doubt power_doubt(const Sample& window) {
 }
 
 bool under_the_ambient(const Sample& window, const Conditions& conditions) {
-  constexpr double kUnderAmbientCelsius = 10;
+  constexpr double kUnderAmbientCelsius = 3;  // For the errors of the zone's sensor and of the user's thermometer.
   const auto* hottest = hottest_among(window.zone_celsius, &Level::max);
   return hottest != nullptr && conditions.ambient_celsius > hottest->second.max + kUnderAmbientCelsius;
 }
@@ -86,8 +86,10 @@ Doubt temperature_doubt(const Sample& window, const Conditions& conditions) {
                        lost.size() > 1 ? "zones" : "zone", text::join(lost, " and "), seconds);
   }
   if (under_the_ambient(window, conditions)) {
-    return fmt::format("the hottest zone read {:.1f} °C, far under the ambient of {:.1f} °C",
-                       hottest_among(window.zone_celsius, &Level::max)->second.max, *conditions.ambient_celsius);
+    return fmt::format(
+        "the hottest zone read {:.1f} °C, under the ambient of {:.1f} °C: one of them is wrong, or the board has not "
+        "warmed through",
+        hottest_among(window.zone_celsius, &Level::max)->second.max, *conditions.ambient_celsius);
   }
   if (window.frozen_celsius.empty()) return std::nullopt;
   const auto& [zone, celsius] = *window.frozen_celsius.rbegin();
@@ -113,7 +115,7 @@ void doubt_throttling(PhaseResult& phase, const Sample& readings) {
   const bool counted =
       std::ranges::any_of(phase.workloads, [](const auto& load) { return load.counted_clock_hertz.has_value(); });
   const bool alarms_unread = phase.conditions.under_voltage_alarm && !was_read(readings.under_voltage_events);
-  if (!doubt && heat_read && alarms_unread && !counted && phase.products > 0)
+  if (!doubt && heat_read && alarms_unread && !counted && phase.is_loaded())
     doubt = "the supply's alarms could not be read, and no cycles were counted to show its throttling";
   if (!seen && (doubt || !heat_read)) phase.throttled_seconds.reset();
 }

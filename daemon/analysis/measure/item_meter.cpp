@@ -161,7 +161,10 @@ CountResult ItemMeter::result_of(const std::string& item, const Name& name, cons
 
 ItemCosts ItemMeter::results(const Sample& window, const ItemScope& scope) const {
   ItemCosts costs;
-  for (const auto& [item, name] : names_) costs[item] = result_of(item, name, window, scope);
+  for (const auto& [item, name] : names_) {
+    costs[item] = result_of(item, name, window, scope);
+    if (!scope.of_command) costs[item].edge_silence_seconds = longest_silent_edge(name);
+  }
   for (const auto& [item, items] : scope.declared) costs[item] = cost_of_items(items, window);
   for (const auto& [item, seconds] : gaps_.longest_gap_seconds) {
     if (!scope.refusal && costs.contains(item)) costs[item].longest_gap_seconds = seconds;

@@ -4,6 +4,7 @@
 #include <pugixml.hpp>
 #include <sstream>
 
+#include "daemon/analysis/judge/conclusion.hpp"
 #include "daemon/report/run_report.hpp"
 #include "text/strings.hpp"
 
@@ -14,6 +15,29 @@ const char* junit_element(std::optional<Verdict> verdict) {
   if (verdict == Verdict::kPass) return "system-out";
   if (verdict == Verdict::kFail) return "failure";
   return !verdict || verdict == Verdict::kSkipped ? "skipped" : "error";
+}
+
+// The detail of a pass or a failure has them already.
+std::string words_with_figures(const CheckResult& check) {
+  if (check.verdict != Verdict::kInconclusive || !check.limit || !check.unit) return check.detail.words();
+  return fmt::format("{}; {}, limit {}", check.detail.words(),
+                     check.value ? in_unit(*check.value, *check.unit) : "no figure",
+                     in_unit(*check.limit, *check.unit));
+}
+
+void add_figures(pugi::xml_node test, const CheckResult& check) {
+  if (!check.limit || !check.unit) return;
+  auto properties = test.prepend_child("properties");
+  const auto add = [&](const char* key, const std::string& value) {
+    auto property = properties.append_child("property");
+    property.append_attribute("name") = key;
+    property.append_attribute("value") = value.c_str();
+  };
+  for (const auto& [key, figure] :
+       {std::pair("value", check.value), {"limit", check.limit}, {"margin", check.margin}}) {
+    if (figure) add(key, fmt::format("{:.6g}", *figure));
+  }
+  add("unit", name(*check.unit));
 }
 
 }  // namespace
@@ -34,11 +58,10 @@ std::string junit_xml(const RunResult& run) {
         text::printable((verdict ? name(*verdict) : "no verdict") + (detail.empty() ? "" : ": " + detail));
     auto outcome = test.append_child(junit_element(verdict));
     ++counts[outcome.name()];
-    if (verdict == Verdict::kPass) {
-      outcome.text() = message.c_str();
-    } else {
-      outcome.append_attribute("message") = message.c_str();
-    }
+    // Some CI systems show the attribute, and others the text.
+    outcome.text() = message.c_str();
+    if (verdict != Verdict::kPass) outcome.append_attribute("message") = message.c_str();
+    return test;
   };
   const int command_status = run.command ? run.command->exit_status.value_or(0) : 0;
   if (!run.verdict && command_status != 0) {
@@ -46,7 +69,7 @@ std::string junit_xml(const RunResult& run) {
   } else {
     add("run", run.verdict, text::join(words_of(run.reasons), "; "), run.seconds);
   }
-  for (const auto& check : run.checks) add(check.name, check.verdict, check.detail.words(), 0);
+  for (const auto& check : run.checks) add_figures(add(check.name, check.verdict, words_with_figures(check), 0), check);
   suite.append_attribute("name") = suite_name.c_str();
   suite.append_attribute("tests") = run.checks.size() + 1;
   suite.append_attribute("failures") = counts["failure"];

@@ -48,12 +48,14 @@ void answer_cooling(Answers& answers, const RunResult& run) {
   if (!asks_about(run, "enclosure", {"plateau"}) && !(run.ambient_celsius() && answers.empty())) return;
   answers.push_back({"Ambient", run.ambient_celsius() ? celsius(run.ambient_celsius()) : "not given", ""});
   add_design_answers(answers, run, false);
+  if (const auto* check = safe_ambient_check(run); check != nullptr && check->fitting_watts)
+    answers.push_back({"Power that would fit", watts(check->fitting_watts), "at most, at " + celsius(check->limit)});
 }
 
 void answer_steadiness(Answers& answers, const RunResult& run) {
   if (run.baseline && run.baseline->ratio) {
     answers.push_back({"Against the baseline", text::signed_percent(*run.baseline->ratio),
-                       fmt::format("the rate of run {}", run.baseline->id)});
+                       "the rate of " + baseline_words(*run.baseline)});
   }
   const auto sag = run.main_phase()->sag_ratio;
   if (sag && asks_about(run, "quick", {"max_sag"}))

@@ -37,6 +37,12 @@ std::set<const PhaseResult*> summarised_phases(const RunResult& run) {
   return chosen;
 }
 
+std::string rate_of_phase(const PhaseResult& phase) {
+  if (!phase.workloads.empty()) return speed(phase.workloads.front());
+  const auto item = phase.main_item();
+  return item ? items_a_second(phase.counts.at(*item).per_second) + ' ' + *item + "/s" : "-";
+}
+
 void add_summarised_phases(Printer& page, const RunResult& run) {
   const auto phases = summarised_phases(run);
   const bool all = phases.size() == run.phases.size();
@@ -44,8 +50,8 @@ void add_summarised_phases(Printer& page, const RunResult& run) {
                                 "Measured", "Rate", "Power", "Hottest", "Throttled"})};
   for (const PhaseResult* phase : phases) {
     rows.push_back({shortened(phase->name, 16), phase->skipped ? "skipped" : duration(phase->seconds),
-                    phase->workloads.empty() ? "-" : shortened(speed(phase->workloads.front()), 14),
-                    watts(phase->module_power_watts.mean), celsius(phase->highest_celsius()),
+                    shortened(rate_of_phase(*phase), 14), watts(phase->module_power_watts.mean),
+                    celsius(phase->highest_celsius()),
                     phase->throttled_seconds > 0.0 ? duration(*phase->throttled_seconds) : "-"});
   }
   page.table("lrrrrr", rows);

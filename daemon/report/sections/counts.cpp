@@ -10,7 +10,7 @@ namespace jetwatt::report {
 void add_counts(Printer& page, const RunResult& run) {
   for (const PhaseResult& phase : run.phases) {
     if (phase.counts.empty()) continue;
-    page.heading("Items counted");
+    page.heading(run.phases.size() > 1 ? "Items counted in " + phase.name : "Items counted");
     std::vector<Row> rows{titles({"Name", "Count", "A second", "Energy each", "Above idle", "Over", "Longest gap"})};
     std::optional<double> idle_watts;
     std::vector<std::string> refusals;
@@ -45,7 +45,7 @@ void add_counts(Printer& page, const RunResult& run) {
 void add_timers(Printer& page, const RunResult& run) {
   for (const PhaseResult& phase : run.phases) {
     if (phase.timers.empty()) continue;
-    page.heading("Timers");
+    page.heading(run.phases.size() > 1 ? "Timers in " + phase.name : "Timers");
     std::vector<Row> rows{titles({"Name", "Count", "Mean", "Median", "99th percentile", "Maximum"})};
     for (const auto& [timer, times] : phase.timers) {
       rows.push_back({timer, fmt::format("{:.15g}", times.count), fine_duration(times.mean_seconds),

@@ -215,7 +215,7 @@ void add_last_readings(Printer& page, const RunResult& run) {
 void add_baseline(Printer& page, const RunResult& run) {
   if (!run.baseline) return;
   const BaselineResult& baseline = *run.baseline;
-  page.heading(fmt::format("Baseline: run {}", baseline.id));
+  page.heading("Baseline: " + baseline_words(baseline));
   page.paragraph("  ", baseline.ratio ? percent(baseline.ratio) + " of its rate"
                                       : "Not alike: " + text::join(baseline.differences, "; "));
 }

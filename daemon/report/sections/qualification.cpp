@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "daemon/analysis/run_types.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
 
@@ -86,7 +87,7 @@ void add_thermal_figures(Figures& figures, const PhaseResult& phase) {
   if (thermal.time_constant_seconds) figures.emplace_back("Time constant", duration(*thermal.time_constant_seconds));
   if (!thermal.plateau || thermal.refusal)
     figures.emplace_back("Projected final",
-                         thermal.refusal ? "none: " + *thermal.refusal : celsius(thermal.final_celsius));
+                         thermal.refusal ? "none: " + *thermal.refusal : final_celsius_words(thermal));
   if (thermal.seconds_to_throttle) {
     figures.emplace_back("Time to throttle", duration(*thermal.seconds_to_throttle) +
                                                  (*thermal.seconds_to_throttle > phase.seconds ? ", projected" : ""));
@@ -104,7 +105,7 @@ void add_thermal_figures(Figures& figures, const PhaseResult& phase) {
 
 Figures qualification(const RunResult& run) {
   const PhaseResult* phase = run.main_phase();
-  if (phase == nullptr || phase->products == 0 || !phase->settled || run.kind != RunKind::kSoak) return {};
+  if (phase == nullptr || !phase->is_loaded() || !phase->settled || !is_soak(run.kind)) return {};
   Figures figures;
   if (run.board.power_mode) figures.emplace_back("Power mode", *run.board.power_mode);
   add_rates(figures, run, *phase);

@@ -21,6 +21,8 @@ inline constexpr std::size_t kMostListedPhases = 100;  // In HTML.
 
 // The phase that stands for the run: the one explained, the fastest of a sweep, or else the main one.
 const PhaseResult* featured_phase(const RunResult& run);
+// The worst one, if the run has several. Null if it has none.
+const CheckResult* safe_ambient_check(const RunResult& run);
 // The best setting of a search and what it gained, in a sentence or two. Empty if it has none.
 std::optional<std::string> search_answer(const RunResult& run);
 // "FAIL (simulated)", for a run with a verdict.

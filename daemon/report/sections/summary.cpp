@@ -64,15 +64,38 @@ Html tiles_of(const PhaseResult& phase) {
                                                                    : ""));
 }
 
+std::optional<std::string> ambient_answer(const RunResult& run) {
+  const CheckResult* check = safe_ambient_check(run);
+  if (check == nullptr) return std::nullopt;
+  const std::string words = check->detail.words();
+  const bool only_this_passes = check->verdict == Verdict::kPass && run.verdict != Verdict::kPass;
+  return text::upper(words.substr(0, 1)) + words.substr(1) +
+         (only_this_passes ? ". But the run did not pass, for another reason." : ".");
+}
+
 std::optional<std::string> answer_of(const RunResult& run) {
-  const auto answer = is_one_program(run) && !run.phases.empty() ? run.phases[0].answer : search_answer(run);
+  auto answer = ambient_answer(run);
+  if (!answer) answer = is_one_program(run) && !run.phases.empty() ? run.phases[0].answer : search_answer(run);
   return answer ? std::optional((run.simulated ? "Simulated: " : "") + *answer) : std::nullopt;
 }
 
 }  // namespace
 
+const CheckResult* safe_ambient_check(const RunResult& run) {
+  const auto rank = [](const CheckResult& check) {
+    return std::tuple(check.verdict == Verdict::kFail, check.verdict != Verdict::kPass, check.limit);
+  };
+  const CheckResult* worst = nullptr;
+  for (const CheckResult& check : run.checks) {
+    if (check.name == "min_safe_ambient" && !check.detail.text.empty() &&
+        (worst == nullptr || rank(check) > rank(*worst)))
+      worst = &check;
+  }
+  return worst;
+}
+
 const PhaseResult* featured_phase(const RunResult& run) {
-  if (run.kind == RunKind::kSoak || run.search || run.phases.empty()) return run.main_phase();
+  if (is_soak(run.kind) || run.search || run.phases.empty()) return run.main_phase();
   if (const auto* explained = run.kind == RunKind::kExplain ? explained_phase(run) : nullptr) return explained;
   const auto fastest = std::ranges::max_element(
       run.phases, {}, [](const PhaseResult& phase) { return std::pair(phase.settled, phase.ops_per_second); });

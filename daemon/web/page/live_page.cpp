@@ -89,7 +89,7 @@ Figure plateau_figure(const std::optional<ThermalResult>& thermal) {
   const char* name = "Projected plateau";
   if (!thermal) return {name, "", "needs 30 s of measuring or more"};
   if (!thermal->final_celsius) return {name, "", thermal->refusal.value_or("")};
-  const std::string value = celsius(thermal->final_celsius);
+  const std::string value = report::final_celsius_words(*thermal);
   if (thermal->plateau) return {"Plateau", value, "reached"};
   if (!thermal->seconds_to_throttle) return {name, value, "an estimate"};
   return {name,

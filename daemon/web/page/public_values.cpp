@@ -31,6 +31,7 @@ void make_phase_public(PhaseResult& phase, RunKind kind) {
 RunResult made_public(RunResult run) {
   if (run.command) run.command->line = "not shown here; `jetwatt show` prints it";
   run.history_error.reset();
+  if (run.baseline && run.baseline->file) run.baseline->file = "a run file";
   for (auto* notes : {&run.notes, &run.reasons}) {
     for (Note& note : *notes) make_note_public(note, run.kind);
   }

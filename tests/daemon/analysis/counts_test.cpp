@@ -29,7 +29,7 @@ RunResult command_costing(double per_second, std::optional<double> joules_each) 
 }
 
 std::optional<Verdict> verdict_on(RunResult run) {
-  judge_command(run, command_costing(100, 0.2), 0.05);
+  judge_command(run, {.program = {.baseline = BaselinePlan{0.05}}}, {command_costing(100, 0.2)});
   return run.verdict;
 }
 

@@ -5,7 +5,9 @@
 #include "daemon/analysis/explain/curve.hpp"
 #include "daemon/analysis/judge/conclusion.hpp"
 #include "daemon/analysis/run_types.hpp"
+#include "daemon/model/run_json.hpp"
 #include "tests/daemon/scripted_host.hpp"
+#include "text/strings.hpp"
 
 namespace jetwatt::testing {
 namespace {
@@ -20,8 +22,12 @@ RunResult gated_command(double seconds, double covered_ratio = 1) {
   return run;
 }
 
-std::optional<Verdict> gate_verdict(RunResult run, const StoredBaseline& baseline) {
-  judge_command(run, baseline, 0.05);
+Plan gate_plan(const BaselinePlan& baseline = {0.05}) {
+  return {.kind = RunKind::kExec, .program = {.baseline = baseline}};
+}
+
+std::optional<Verdict> gate_verdict(RunResult run, const StoredBaseline& baseline, const Plan& plan = gate_plan()) {
+  judge_command(run, plan, baseline);
   return run.verdict;
 }
 
@@ -43,7 +49,7 @@ TEST(Gate, ComparesItemsOverTheSameKindOfSpan) {
   baseline.phases[0].counts["frame"] = {.count = 100, .per_second = 10, .joules_each = 1, .seconds = 10};
   RunResult slower = gated_command(15);
   slower.phases[0].counts["frame"] = {.count = 100, .per_second = 12, .joules_each = 0.8, .seconds = 8};
-  judge_command(slower, baseline, 0.05);
+  judge_command(slower, gate_plan(), {baseline});
   EXPECT_EQ(slower.verdict, Verdict::kFail);
   EXPECT_THAT(slower.reasons.at(0).words(), ::testing::HasSubstr("over the whole command"));
 }
@@ -57,7 +63,7 @@ TEST(Gate, SkipsTheEnergyOnlyWithoutAPowerSensor) {
   EXPECT_EQ(gate_verdict(gated_command(5), {gated_command(5, 0.6)}), Verdict::kInconclusive);
   EXPECT_EQ(gate_verdict(gated_command(9), {dead_rail}), Verdict::kFail);
   RunResult run = dead_rail;
-  judge_command(run, dead_rail, 0.05);
+  judge_command(run, gate_plan(), {dead_rail});
   EXPECT_EQ(run.verdict, Verdict::kInconclusive);
   EXPECT_THAT(run.reasons.at(0).words(), ::testing::ContainsRegex("the rail is dead.*jetwatt baseline"));
 }
@@ -85,17 +91,56 @@ TEST(Gate, FailsAStallAfterTheLastCount) {
   EXPECT_EQ(gate_verdict(counting_command(1, 100, 0.4), {baseline}), Verdict::kPass);
 }
 
-TEST(Gate, TellsALongerSecondStageFromOneCameraThatStalls) {
-  const auto with_second_name = [](RunResult run, double end_seconds) {
-    run.phases[0].counts["other"] = counting_command(0, 100, end_seconds).phases[0].counts["frame"];
-    return run;
+RunResult counting_each_second(const Items& rates) {
+  RunResult run = gated_command(10);
+  for (const auto& [item, rate] : rates)
+    run.phases[0].counts[item] = {.count = 10 * rate, .per_second = rate, .joules_each = 10 / rate, .seconds = 10};
+  return run;
+}
+
+TEST(Gate, JudgesTheMainItemAloneAndNeverALoss) {
+  const RunResult baseline = counting_each_second({{"frame", 10}, {"Dropped_frames", 20}, {"detection", 4}});
+  EXPECT_EQ(gate_verdict(counting_each_second({{"frame", 29}, {"Dropped_frames", 1}}), {baseline}), Verdict::kPass);
+  EXPECT_EQ(gate_verdict(counting_each_second({{"frame", 5}, {"Dropped_frames", 25}}), {baseline}), Verdict::kFail);
+  const RunResult fewer_detections = counting_each_second({{"frame", 10}, {"detection", 2}});
+  EXPECT_EQ(gate_verdict(fewer_detections, {baseline}), Verdict::kPass);
+  EXPECT_EQ(gate_verdict(fewer_detections, {baseline}, gate_plan({0.05, "detection"})), Verdict::kFail);
+  EXPECT_EQ(gate_verdict(fewer_detections, {baseline}, gate_plan({0.05, "absent"})), Verdict::kInconclusive);
+}
+
+TEST(Gate, ANamedBaselineMayHaveAnotherLineButNoOtherModeOrBoard) {
+  RunResult run = gated_command(5);
+  run.board = {.model = "Carrier A", .module = "Orin NX", .power_mode = "15W"};
+  const auto judged_against = [&](const std::function<void(RunResult&)>& change) {
+    RunResult baseline = run;
+    baseline.command->line = "/secret/infer";
+    change(baseline);
+    RunResult judged = run;
+    // The history's own baseline, and any fault of the history, do not count then.
+    judge_command(judged, gate_plan({.tolerance_ratio = 0.05, .run_json = run_json(baseline)}),
+                  {gated_command(1), "locked"});
+    EXPECT_THAT(run_json(judged), ::testing::Not(::testing::HasSubstr("secret")));
+    return name(judged.verdict.value()) + ": " + text::join(words_of(judged.reasons), "; ");
   };
-  EXPECT_EQ(gate_verdict(with_second_name(counting_command(3, 1000, 0), 20),
-                         {with_second_name(counting_command(3, 100, 0), 2)}),
-            Verdict::kPass);
-  EXPECT_EQ(gate_verdict(with_second_name(counting_command(3, 200, 0), 2),
-                         {with_second_name(counting_command(3, 200, 0), 0.1)}),
-            Verdict::kFail);
+  EXPECT_EQ(judged_against([](auto&) {}), "pass: ");
+  EXPECT_THAT(judged_against([](auto& baseline) { baseline.board.power_mode = "25W"; }),
+              ::testing::ContainsRegex("^inconclusive: .*power mode: 25W against 15W"));
+  EXPECT_THAT(judged_against([](auto& baseline) { baseline.board.module = "Orin Nano"; }),
+              ::testing::ContainsRegex("^inconclusive: .*module: Orin Nano against Orin NX"));
+  EXPECT_THAT(judged_against([](auto& baseline) { baseline.board.model = "Carrier B"; }),
+              ::testing::ContainsRegex("^inconclusive: .*board: Carrier B against Carrier A"));
+}
+
+TEST(Gate, ChecksAndABaselineBothCount) {
+  const auto verdict_with = [](Verdict of_check, double seconds) {
+    RunResult run = gated_command(seconds);
+    run.checks.push_back({"max_power", of_check});
+    return gate_verdict(run, {gated_command(5)});
+  };
+  EXPECT_EQ(verdict_with(Verdict::kPass, 5), Verdict::kPass);
+  EXPECT_EQ(verdict_with(Verdict::kPass, 9), Verdict::kFail);
+  EXPECT_EQ(verdict_with(Verdict::kInconclusive, 9), Verdict::kFail);
+  EXPECT_EQ(verdict_with(Verdict::kFail, 5), Verdict::kFail);
 }
 
 TEST(Gate, IsInconclusiveOnlyIfAnUnreadHistoryMayHoldABaseline) {
@@ -112,7 +157,7 @@ TEST(Gate, DoesNotJudgeARecordingWithAGap) {
   };
   const PhasePlan phase{.name = "infer", .settle_seconds = 0, .program = ProgramWork{}};
   RunResult run = host.run({.kind = RunKind::kExec, .name = "exec", .phases = {phase}});
-  judge_command(run, StoredBaseline{run}, 0.05);
+  judge_command(run, gate_plan(), {run});
   EXPECT_EQ(run.verdict, Verdict::kInconclusive);
   EXPECT_THAT(run.reasons.at(0).words(), ::testing::HasSubstr("a gap of 3 s"));
 }

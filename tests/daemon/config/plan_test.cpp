@@ -21,6 +21,20 @@ const CheckResult& check_named(const RunResult& run, const std::string& title) {
   return run.checks.at(static_cast<std::size_t>(found - run.checks.begin()));
 }
 
+TEST(PlanFile, ChecksNameTheUsersCountersAndTimers) {
+  const std::string phases = "phases: [{duration: 1m}]\nchecks:\n  ";
+  const Plan plan = plan_of(phases + "Min-Per-Second.Left.frame: 30 fps\n  max_p99.infer: 40ms");
+  ASSERT_EQ(plan.checks.size(), 2U);
+  EXPECT_EQ(plan.checks[0].title(), "min_per_second.Left.frame");
+  EXPECT_EQ(plan.checks[1].limit, 0.04);
+  expect_plan_refusal(phases + "min_per_second: 30", {"my.yaml:3", "min_per_second.frame"});
+  expect_plan_refusal(phases + "max_p99.infer: 40", {"40ms or 40s"});
+  expect_plan_refusal(phases + "max_energy_each.frame: 250", {"250mJ"});
+  expect_plan_refusal(phases + "max_gap.frame:", {"max_gap.frame has no limit"});
+  expect_plan_refusal(phases + "max_power.frame: 9W", {"takes no name"});
+  expect_plan_refusal(phases + "min_fps.frame: 9", {"min_fps"});
+}
+
 TEST(PlanFile, ExpandsRepeatsAndRampsAndScopesTheirChecks) {
   const Plan plan = plan_of(R"(
 load: [{precision: Half, size: 2048}, {device: cpu}]

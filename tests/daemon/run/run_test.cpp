@@ -57,7 +57,9 @@ TEST(RunWindow, KeepsAWorkerThatTheNextPhaseNeeds) {
 TEST(RunTypes, EveryKindHasItsRowAndKeepsItInJson) {
   for (const RunKind kind : all_of<RunKind>()) {
     EXPECT_EQ(type_of(kind).kind, kind);
-    EXPECT_EQ(run_from_json(run_json({.kind = kind, .plan = name(kind)})).kind, kind);
+    RunResult run{.kind = kind, .plan = name(kind)};
+    if (type_of(kind).work == RunType::kCommand) run.command.emplace();
+    EXPECT_EQ(run_from_json(run_json(run)).kind, kind);
   }
   EXPECT_THAT(run_json({.kind = RunKind::kModeSweep}), HasSubstr(R"("kind":"curve")"));
 }

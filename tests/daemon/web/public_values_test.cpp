@@ -21,6 +21,7 @@ TEST(PublicValues, RunsLoseTheProgramTheFileAndEveryPrivateDetail) {
     run.phases.back().skipped = failed;
     run.checks.push_back({.name = "restore", .detail = failed, .phase = "secret"});
     run.command = CommandResult{.line = "secret --key", .exit_status = 3};
+    run.baseline = BaselineResult{.file = "/secret/good.jwrun"};
     const RunResult shown = made_public(run_from_json(run_json(run)));
     EXPECT_THAT(run_json(shown), Not(HasSubstr("secret")));
     EXPECT_THAT(shown.notes.at(0).words(), ::testing::EndsWith(": its power stood still"));

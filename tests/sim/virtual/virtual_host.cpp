@@ -72,7 +72,9 @@ void VirtualHost::obey(Run& run, ProgramOrder order) {
 
 void VirtualHost::take_frame(Run& run) {
   if (--frames_left_ > 0) machine_.submit(kProgramId, 1);
-  if (!program.counts.empty()) run.on_program(now(), now(), Tally{program.counts});
+  Tally counted{program.counts};
+  counted.stamp({machine_.now_seconds()});
+  if (!counted.empty()) run.on_program(now(), now(), counted);
   if (frames_left_ == 0) end_program(run, program.exit_status);
 }
 

@@ -1,0 +1,74 @@
+#include "daemon/config/check_text.hpp"
+
+#include <fmt/core.h>
+
+#include "daemon/config/quantity.hpp"
+#include "daemon/model/tally.hpp"
+#include "text/input_error.hpp"
+#include "text/strings.hpp"
+
+namespace jetwatt::config {
+namespace {
+
+double parse_limit(std::string_view typed, const CheckType& type) {
+  switch (type.unit) {
+    case Unit::kOpsPerSecond:
+      return parse_rate(typed);
+    case Unit::kRatio:
+      return parse_percent(typed);
+    case Unit::kWatts:
+      return parse_watts(typed);
+    case Unit::kVolts:
+      return parse_volts(typed);
+    case Unit::kCelsius:
+      return type.scope == CheckType::kHeated ? parse_ambient(typed) : parse_zone_celsius(typed);
+    case Unit::kSeconds:
+      // Timers are sent in milliseconds, and a limit of 40 s would pass every run.
+      if (type.names_item() && text::parse_number(typed))
+        throw InputError(fmt::format("{0} could be {0}ms or {0}s: add the unit", text::trim(typed)));
+      return parse_seconds(typed);
+    case Unit::kPerSecond:
+      return parse_per_second(typed);
+    case Unit::kJoules:
+      return parse_joules(typed);
+    case Unit::kCount:
+      break;
+  }
+  if (parse_count(typed, 0, 1000000000) != 0) throw InputError("must be 0: the first wrong product fails any run");
+  return 0;
+}
+
+}  // namespace
+
+std::string parse_item_name(std::string_view typed) {
+  typed = text::trim(typed);
+  if (is_item_name(typed)) return std::string(typed);
+  throw InputError(
+      fmt::format("\"{}\" cannot name an item: use 1 to {} bytes of text without a space or : | = , ; as in frame",
+                  text::printable(typed.substr(0, kLongestItemName)), kLongestItemName));
+}
+
+Check parse_check(std::string_view title, std::string_view limit) {
+  const std::size_t dot = title.find('.');  // An item's name may have more.
+  Check check{.kind = parse<CheckKind>(title.substr(0, dot))};
+  const CheckType& type = type_of(check.kind);
+  if (dot != std::string_view::npos) {
+    if (!type.names_item()) throw InputError(fmt::format("{} takes no name of an item: leave that out", type.name));
+    check.item = parse_item_name(title.substr(dot + 1));
+  } else if (type.names_item()) {
+    const bool of_timer = type.scope == CheckType::kTimer;
+    throw InputError(fmt::format("{0} needs the name of a {1}, as in {0}.{2}", type.name,
+                                 of_timer ? "timer" : "counter", of_timer ? "infer" : "frame"));
+  }
+  check.of_supply = type.unit == Unit::kVolts && limit.find('%') != std::string_view::npos;
+  check.limit = check.of_supply ? parse_percent(limit) : parse_limit(limit, type);
+  return check;
+}
+
+Check parse_check_option(std::string_view typed) {
+  const auto parts = text::split(typed, '=');
+  if (parts.size() != 2) throw InputError("give a check and its limit, as in max_mean_power=15W");
+  return parse_check(parts[0], parts[1]);
+}
+
+}  // namespace jetwatt::config

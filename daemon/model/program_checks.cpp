@@ -1,0 +1,104 @@
+#include "daemon/model/program_checks.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "daemon/model/result.hpp"
+#include "text/strings.hpp"
+
+namespace jetwatt {
+namespace {
+
+// The names that the program did send show a mistyped one.
+template <class ByName>
+CheckType::Observed not_sent(const char* verb, const std::string& item, const ByName& sent) {
+  constexpr std::size_t kMostNames = 5;
+  std::vector<std::string> names;
+  for (const auto& [other, figures] : sent) {
+    if (names.size() < kMostNames) names.push_back(other);
+  }
+  return {.doubt = fmt::format("the program {} no \"{}\"{}", verb, item,
+                               names.empty() ? "" : ", but " + text::join(names, ", "))};
+}
+
+bool has_stopped_counting(const CheckType::Subject& of) {
+  return !of.phase.counts.contains(of.item) && std::ranges::any_of(of.run.phases, [&](const PhaseResult& earlier) {
+    return earlier.start_seconds < of.phase.start_seconds && earlier.counts.contains(of.item);
+  });
+}
+
+// A span from count to count leaves out what follows it. That may be the program's exit, or a stall.
+std::optional<std::string> doubt_about_count(const CountResult& counted) {
+  constexpr double kLongestExitSeconds = 5;
+  constexpr double kLongestExitRatio = 0.1;
+  constexpr double kGapsInAStall = 2;
+  if (counted.refusal) return "there is no rate, as " + *counted.refusal;
+  const double seconds = counted.seconds_after_last_count.value_or(0);
+  if (seconds <= std::max({kLongestExitSeconds, kLongestExitRatio * counted.seconds,
+                           kGapsInAStall * counted.longest_gap_seconds.value_or(0)}))
+    return std::nullopt;
+  return fmt::format("the program went on for {:.0f} s after its last count, so it may have stalled", seconds);
+}
+
+CheckType::Observed counted_figure(const CheckType::Subject& of, std::optional<double> CountResult::*figure) {
+  const auto found = of.phase.counts.find(of.item);
+  if (found == of.phase.counts.end()) return not_sent("counted", of.item, of.phase.counts);
+  const CountResult& counted = found->second;
+  return {.value = counted.*figure,
+          .doubt = doubt_about_count(counted),
+          .span = counted.seconds_after_last_count ? " from count to count" : " over the whole phase"};
+}
+
+}  // namespace
+
+CheckType::Observed item_rate(const CheckType::Subject& of) {
+  return has_stopped_counting(of) ? CheckType::Observed{0} : counted_figure(of, &CountResult::per_second);
+}
+
+CheckType::Observed item_energy(const CheckType::Subject& of) {
+  auto seen = counted_figure(of, &CountResult::joules_each);
+  if (!seen.doubt)
+    seen.doubt =
+        too_short_for_power_sensor(of, std::min(of.phase.counts.at(of.item).seconds, working_seconds(of.phase)));
+  return seen;
+}
+
+CheckType::Observed item_gap(const CheckType::Subject& of) {
+  // Counts reach jetwatt in batches, so a shorter silence at the edge of a phase shows nothing.
+  constexpr double kShortestSilenceSeconds = 1;
+  if (has_stopped_counting(of)) return {of.phase.seconds};
+  auto seen = counted_figure(of, &CountResult::longest_gap_seconds);
+  seen.span = "";
+  if (!of.phase.counts.contains(of.item)) return seen;
+  const auto silence = of.phase.counts.at(of.item).edge_silence_seconds;
+  if (silence > kShortestSilenceSeconds && silence > seen.value) {
+    seen.value = silence;
+    seen.span = " at the start or the end of the phase";
+  }
+  return seen;
+}
+
+CheckType::Observed timer_p99(const CheckType::Subject& of) {
+  const auto found = of.phase.timers.find(of.item);
+  if (found == of.phase.timers.end()) return not_sent("timed", of.item, of.phase.timers);
+  return {found->second.p99_seconds};
+}
+
+double working_seconds(const PhaseResult& phase) {
+  return phase.working ? phase.working->seconds : phase.seconds;
+}
+
+std::optional<std::string> too_short_for_power_sensor(const CheckType::Subject& of, double seconds) {
+  constexpr double kShortestSeconds = 5;  // Over ten times the lag of a Jetson's readings.
+  constexpr double kClearRiseRatio = 1.2;
+  const Statistic& watts = of.phase.module_power_watts;
+  // A phase of a plan is measured only once the readings have caught up with its work.
+  const bool whole_command = of.run.command && !of.phase.ran_command;
+  if (!whole_command || seconds >= kShortestSeconds || !(watts.max > kClearRiseRatio * watts.min.value_or(0)))
+    return std::nullopt;
+  return fmt::format("the power sensor cannot follow {:.1f} s of work: let the command work for {:.0f} s or more",
+                     seconds, kShortestSeconds);
+}
+
+}  // namespace jetwatt
