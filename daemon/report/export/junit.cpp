@@ -27,7 +27,7 @@ std::string words_with_figures(const CheckResult& check) {
 
 void add_figures(pugi::xml_node test, const CheckResult& check) {
   if (!check.limit || !check.unit) return;
-  auto properties = test.prepend_child("properties");
+  auto properties = test.append_child("properties");
   const auto add = [&](const char* key, const std::string& value) {
     auto property = properties.append_child("property");
     property.append_attribute("name") = key;
