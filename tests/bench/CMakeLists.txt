@@ -9,3 +9,7 @@ target_link_libraries(long-recording PRIVATE jetwatt_store)
 add_executable(clock-search clock_search.cpp)
 set_target_properties(clock-search PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
 target_link_libraries(clock-search PRIVATE jetwatt_analysis)
+
+add_executable(plateau plateau.cpp)
+set_target_properties(plateau PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+target_link_libraries(plateau PRIVATE jetwatt_analysis)

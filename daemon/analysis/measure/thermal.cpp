@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 #include <utility>
 
 #include "daemon/analysis/measure/line_fit.hpp"
@@ -10,75 +9,169 @@
 namespace jetwatt {
 namespace {
 
-using Points = std::span<const ThermalTrace::Point>;
-
 constexpr std::size_t kMostPoints = 256;
 constexpr double kShortestTraceSeconds = 30;
 // The die warms over its heat sink in seconds, which is not the time constant that matters.
 constexpr double kDieSeconds = 10;
 constexpr double kLongestBridgedSeconds = 60;  // In a longer gap, the board may have cooled.
+
 constexpr double kPlateauSeconds = 180;
 constexpr double kPlateauCelsiusPerMinute = 0.1;
 constexpr double kPlateauRestCelsius = 1;
+constexpr double kPlateauFitWidthCelsius = 2.5;
 
-Points between(Points points, double from_seconds, double to_seconds) {
+constexpr double kSteadyPowerShare = 0.1;
+constexpr double kIrregularResidualCelsius = 1;
+
+// The longest time constant that is allowed for. It is never under a third of the trace's length.
+constexpr double kEnclosureSeconds = 3600;
+constexpr double kWellCooledSeconds = 300;
+// A time constant is heat capacity times thermal resistance, and a board with a low resistance rises little.
+constexpr double kWellCooledRiseCelsius = 20;
+constexpr double kWellCooledOverAmbientWithFanCelsius = 40;
+
+// The air and the fan move the temperature in ways that no fit foresees, and the more so the further it has to go.
+constexpr double kLeastWanderCelsius = 0.3;
+constexpr double kWanderPerResidual = 2;
+constexpr double kWanderShareOfRest = 0.1;
+
+ThermalPoints between(ThermalPoints points, double from_seconds, double to_seconds) {
   const auto before = [](double seconds) { return [seconds](const auto& point) { return point.seconds < seconds; }; };
   return {std::partition_point(points.begin(), points.end(), before(from_seconds)),
           std::partition_point(points.begin(), points.end(), before(to_seconds))};
 }
 
-// T = final + amplitude exp(-t / constant)
-struct Approach {
-  double constant_seconds = 0;
-  double final_celsius = 0;
-  double amplitude_celsius = 0;
-  double residual_celsius = 0;
+// When the die had warmed under the whole load. A program may draw less while it starts up, for a third of the trace.
+double loaded_from_seconds(ThermalPoints points) {
+  const double watts = watts_over(points.last(points.size() / 2)).mean;
+  double start_up_seconds = 0;
+  for (const auto& point : points.first(points.size() / 3)) {
+    if (!point.watts || point.watts.mean >= watts * (1 - kSteadyPowerShare)) break;
+    start_up_seconds = point.seconds;
+  }
+  return start_up_seconds + kDieSeconds;
+}
+
+bool power_changed(ThermalPoints points) {
+  const double watts = watts_over(points).mean;
+  const auto differs = [&](ThermalPoints part) {
+    const Level level = watts_over(part);
+    return level && std::abs(level.mean - watts) > kSteadyPowerShare * watts;
+  };
+  return differs(points.first(points.size() / 3)) || differs(points.last(points.size() / 3));
+}
+
+WarmingFit fit_up_to(double slowest_seconds, ThermalPoints points, ThermalPoints fitted) {
+  return fit_warming(points, fitted, std::max(slowest_seconds, points.back().seconds / 3));
+}
+
+// The end of a trace, and its fit with masses as slow as an enclosure.
+struct SteadyPart {
+  ThermalPoints points;
+  WarmingFit fit;
+  std::optional<std::string> refusal;
 };
 
-// For a given constant the fit is linear, so the constant is searched for.
-Approach fit_approach(Points points) {
-  constexpr int kSteps = 280;
-  std::optional<Approach> best;
-  for (int step = 0; step < kSteps; ++step) {
-    const double constant = 5 * std::pow(1.03, step);
-    LineFit fit;
-    for (const auto& point : points) fit.add(std::exp(-point.seconds / constant), point.celsius.mean);
-    if (!best || fit.residual() < best->residual_celsius)
-      best = {constant, fit.intercept(), fit.slope(), fit.residual()};
-  }
-  return *best;
-}
-
-Level watts_over(Points points) {
-  Level watts;
-  for (const auto& point : points) watts.merge(point.watts);
-  return watts;
-}
-
-std::optional<std::string> doubt_about(const Approach& approach, Points points, double seconds) {
+// The last four fifths of the trace, or its last half if the power or the fan changed before that.
+SteadyPart steady_part(ThermalPoints points) {
   constexpr std::size_t kLeastPoints = 15;
-  if (points.size() < kLeastPoints) return "too few temperatures were read";
-  const double change = std::abs(points.back().celsius.mean - points.front().celsius.mean);
-  const Level early = watts_over(points.first(points.size() / 3));
-  const Level late = watts_over(points.last(points.size() / 3));
-  if (early && late && std::abs(late.mean / early.mean - 1) > 0.1) return "the power changed by more than 10 %";
-  if (change < 2) return "the temperature moved by less than 2 °C";
-  if (approach.constant_seconds > seconds) return "the phase is shorter than the time constant: run it for longer";
-  if (approach.residual_celsius > std::max(0.3, 0.02 * change))
-    return "the temperature does not follow one exponential";
-  // A slower mass behind the first, such as an enclosure, makes the projection creep as more data comes in.
-  const Approach sooner = fit_approach(points.first(points.size() * 2 / 3));
-  if (std::abs(sooner.final_celsius - approach.final_celsius) > std::max(1.0, 0.04 * change))
-    return "the projection still moves: run it for longer";
+  const double loaded_seconds = loaded_from_seconds(points);
+  std::string refusal = "too few temperatures were read: run it for longer";
+  for (const double skipped_share : {0.2, 0.5}) {
+    const auto part = between(points, std::max(loaded_seconds, skipped_share * points.back().seconds), HUGE_VAL);
+    if (part.size() < kLeastPoints) break;
+    if (power_changed(part)) {
+      refusal = "the power changed by more than 10 %: keep the load steady, or run it for longer";
+      continue;
+    }
+    WarmingFit fit = fit_up_to(kEnclosureSeconds, points, part);
+    if (fit.residual_celsius <= kIrregularResidualCelsius) return {part, std::move(fit)};
+    refusal = "the temperature moves irregularly: keep the load, the fan and the air steady, or run it for longer";
+  }
+  return {.refusal = refusal};
+}
+
+// A temperature that moves as fast as it did before shows no time constant. One that falls may rise again, when a hot
+// heat sink has given its heat to a cold enclosure.
+std::optional<std::string> doubt_about_trend(const SteadyPart& part) {
+  constexpr double kLevellingRatio = 0.75;
+  const double from_seconds = part.points.front().seconds;
+  const double half_seconds = (part.points.back().seconds - from_seconds) / 2;
+  const auto moved_from = [&](double seconds) {
+    return part.fit.best.celsius_at(seconds + half_seconds) - part.fit.best.celsius_at(seconds);
+  };
+  const double early = moved_from(from_seconds);
+  const double late = moved_from(from_seconds + half_seconds);
+  const double level_celsius = kPlateauCelsiusPerMinute * half_seconds / 60;
+  if (late < -std::max(level_celsius, kLeastWanderCelsius)) return "the board is still cooling: run it for longer";
+  if (late > std::min(level_celsius, kLeastWanderCelsius) && late > kLevellingRatio * early)
+    return "the temperature has not begun to level off: run it for longer";
   return std::nullopt;
 }
 
-void add_margins(ThermalResult& thermal, const Conditions& conditions, std::optional<double> throttle_celsius,
-                 const Level& watts) {
-  if (!thermal.final_celsius || !conditions.ambient_celsius || *thermal.final_celsius <= *conditions.ambient_celsius)
-    return;
-  const double rise = *thermal.final_celsius - *conditions.ambient_celsius;
-  if (watts.mean > 0) thermal.celsius_per_watt = rise / watts.mean;
+// A fit without slow masses, if it is about as good as the one with them, and if the board would be well cooled even
+// after another hour at its present slope. A board that began warm shows its whole rise only against the ambient.
+std::optional<WarmingFit> well_cooled_fit(ThermalPoints points, const SteadyPart& part,
+                                          std::optional<double> ambient_celsius, bool fan_turns) {
+  constexpr double kWorseRatio = 1.5;
+  constexpr double kWorseCelsius = 0.02;
+  const WarmingFit fit = fit_up_to(kWellCooledSeconds, points, part.points);
+  if (fit.residual_celsius > kWorseRatio * part.fit.residual_celsius + kWorseCelsius) return std::nullopt;
+  const double now = fit.best.celsius_at(points.back().seconds);
+  const double celsius_per_second = fit.best.celsius_at(points.back().seconds + 1) - now;
+  Level celsius = Level::steady(now + kEnclosureSeconds * celsius_per_second, 1);
+  for (const auto& point : points) celsius.merge(Level::steady(point.celsius.mean, 1));
+  if (celsius.rise() >= kWellCooledRiseCelsius) return std::nullopt;
+  const double most_over_ambient = fan_turns ? kWellCooledOverAmbientWithFanCelsius : kWellCooledRiseCelsius;
+  if (ambient_celsius && celsius.max - *ambient_celsius >= most_over_ambient) return std::nullopt;
+  return fit;
+}
+
+double wander_until(const WarmingFit& fit, double rest_celsius) {
+  return std::max(kLeastWanderCelsius, kWanderPerResidual * fit.residual_celsius) +
+         kWanderShareOfRest * std::abs(rest_celsius);
+}
+
+// How far the zone went over the curve, as it does in each burst of power.
+double swing_over(const WarmingCurve& curve, ThermalPoints points) {
+  double celsius = 0;
+  for (const auto& point : points) celsius = std::max(celsius, point.celsius.max - curve.celsius_at(point.seconds));
+  return celsius;
+}
+
+// When the curve reaches a temperature, but not before `from_seconds`.
+double seconds_to_reach(const WarmingCurve& curve, double celsius, double from_seconds) {
+  constexpr double kLatestSeconds = 1e6;
+  if (curve.celsius_at(from_seconds) >= celsius) return from_seconds;
+  double early = from_seconds;
+  double late = from_seconds + kLatestSeconds;
+  while (late - early > 1) {
+    const double middle = (early + late) / 2;
+    (curve.celsius_at(middle) < celsius ? early : late) = middle;
+  }
+  return early;
+}
+
+// The time in which the temperature goes 63 % of the way to its final value. Empty if it hardly moves.
+std::optional<double> time_constant_of(ThermalPoints points, const WarmingCurve& curve) {
+  constexpr double kLeastMoveCelsius = 2;
+  const double move = curve.final_celsius - points.front().celsius.mean;
+  if (std::abs(move) < kLeastMoveCelsius) return std::nullopt;
+  const double celsius = curve.final_celsius - move * std::exp(-1);
+  // The time that was spent short of it, which noise and bursts change less than they do the first crossing.
+  double seconds = 0;
+  for (const auto& point : points) {
+    if ((celsius - point.celsius.mean) * move > 0) seconds += point.celsius.seconds;
+  }
+  if (move > 0) seconds += seconds_to_reach(curve, celsius, points.back().seconds) - points.back().seconds;
+  return seconds;
+}
+
+void add_margins(ThermalResult& thermal, double high_celsius, const Conditions& conditions,
+                 std::optional<double> throttle_celsius) {
+  if (!conditions.ambient_celsius || high_celsius <= *conditions.ambient_celsius) return;
+  const double rise = high_celsius - *conditions.ambient_celsius;
+  if (thermal.watts > 0) thermal.celsius_per_watt = rise / *thermal.watts;
   if (throttle_celsius) thermal.highest_ambient_celsius = *throttle_celsius - rise;
 }
 
@@ -103,14 +196,15 @@ void ThermalTrace::add(const Sample& sample) {
   last_zones_ = celsius_by_zone(sample.zone_celsius, &Level::known_mean);
   open_.celsius.merge(hottest);
   open_.watts.merge(sample.module_watts);
+  if (sample.fan_rpm) fan_turns_ = sample.fan_rpm.mean > 0;
   if (open_.celsius.seconds < 0.9 * point_seconds_) return;
   open_.seconds = seconds_ - open_.celsius.seconds / 2;
   points_.push_back(std::exchange(open_, {}));
   if (points_.size() < kMostPoints) return;
 
   for (std::size_t i = 0; i < kMostPoints / 2; ++i) {
-    Point pair = points_[2 * i];
-    const Point& later = points_[2 * i + 1];
+    ThermalPoint pair = points_[2 * i];
+    const ThermalPoint& later = points_[2 * i + 1];
     pair.celsius.merge(later.celsius);
     pair.watts.merge(later.watts);
     pair.seconds += (later.seconds - pair.seconds) * later.celsius.seconds / pair.celsius.seconds;
@@ -121,44 +215,47 @@ void ThermalTrace::add(const Sample& sample) {
 }
 
 std::optional<ThermalResult> ThermalTrace::result(const Conditions& conditions) const {
-  const Points slow = between(points_, kDieSeconds, seconds_);
-  const Points end = between(slow, seconds_ - std::max(kPlateauSeconds, seconds_ / 5), seconds_);
+  const auto end =
+      between(points_, std::max(kDieSeconds, seconds_ - std::max(kPlateauSeconds, seconds_ / 5)), seconds_);
   if (seconds_ < kShortestTraceSeconds || end.size() < 3) return std::nullopt;
   ThermalResult thermal{.last_celsius = points_.back().celsius.mean, .seconds_to_throttle = first_throttled_seconds_};
   LineFit trend;
-  Level end_celsius;
-  for (const auto& point : end) {
-    trend.add(point.seconds, point.celsius.mean);
-    end_celsius.merge(point.celsius);
-  }
+  for (const auto& point : end) trend.add(point.seconds, point.celsius.mean);
   thermal.celsius_per_minute = trend.slope() * 60;
-  thermal.plateau =
+  const bool level =
       seconds_ >= kPlateauSeconds + kDieSeconds && std::abs(*thermal.celsius_per_minute) < kPlateauCelsiusPerMinute;
   if (first_throttled_seconds_) {
+    thermal.plateau = level;
     thermal.refusal = "throttling, not the cooling, set the temperature";
     return thermal;
   }
+  const SteadyPart part = steady_part(points_);
+  thermal.refusal = part.refusal ? part.refusal : doubt_about_trend(part);
+  if (thermal.refusal) return thermal;
+
+  const WarmingFit fit = well_cooled_fit(points_, part, conditions.ambient_celsius, fan_turns_).value_or(part.fit);
+  const double now = fit.best.celsius_at(seconds_);
+  const double lowest = fit.lowest.final_celsius;
+  const double highest = std::max(fit.highest.final_celsius, fit.highest.celsius_at(seconds_));
+  const double swing = swing_over(fit.best, part.points.last(part.points.size() / 2));
+  const double low = lowest - wander_until(fit, lowest - now);
+  const double high = highest + std::max(swing, wander_until(fit, highest - now));
+  const double likeliest = std::clamp(fit.likeliest_celsius, low, high);
+  // A large mass creeps too slowly for the slope to show it.
+  thermal.plateau =
+      level && std::abs(likeliest - now) < kPlateauRestCelsius && highest - lowest < kPlateauFitWidthCelsius;
+  thermal.final_celsius = likeliest;
+  thermal.final_low_celsius = low;
+  thermal.final_high_celsius = high;
+  thermal.watts = watts_over(part.points).known_mean();
+  thermal.time_constant_seconds = time_constant_of(between(points_, loaded_from_seconds(points_), seconds_), fit.best);
 
   const auto throttle_celsius = hottest_at_throttle(conditions, last_zones_);
-  const Approach approach = fit_approach(slow);
-  thermal.refusal = doubt_about(approach, slow, seconds_);
-  // A large mass creeps too slowly for the slope to show it.
-  const double rest_celsius = *thermal.celsius_per_minute / 60 * std::min(approach.constant_seconds, 3600.0);
-  thermal.plateau = thermal.plateau && std::abs(rest_celsius) < kPlateauRestCelsius;
-  if (!thermal.refusal) {
-    thermal.time_constant_seconds = approach.constant_seconds;
-    thermal.final_celsius = approach.final_celsius;
-    const double over = approach.final_celsius - throttle_celsius.value_or(approach.final_celsius);
-    if (over > 0 && approach.amplitude_celsius < -over) {
-      thermal.seconds_to_throttle =
-          start_seconds_ + approach.constant_seconds * std::log(-approach.amplitude_celsius / over);
-    }
+  if (throttle_celsius && high > *throttle_celsius) {
+    const double on_curve = *throttle_celsius - (high - highest);
+    thermal.seconds_to_throttle = start_seconds_ + seconds_to_reach(fit.highest, on_curve, seconds_);
   }
-  if (thermal.plateau) {
-    thermal.final_celsius = std::max(thermal.final_celsius.value_or(end_celsius.mean), end_celsius.mean);
-    thermal.refusal.reset();
-  }
-  add_margins(thermal, conditions, throttle_celsius, watts_over(end));
+  add_margins(thermal, high, conditions, throttle_celsius);
   return thermal;
 }
 
