@@ -54,5 +54,32 @@ TEST(Enclosures, OneThatTripsTheGuardGivesTrueBoundsAndItsPhases) {
   EXPECT_GT(bounds.highest_ambient_celsius.value.value(), *truth.highest_ambient_celsius.value - 1);
 }
 
+TEST(Enclosures, ABoardWithoutAFanSettlesInsideItsRange) {
+  Parameters board = healthy_board(Module::kOrinNanoSuper);
+  remove_fan(board);
+  board.heat.ambient_celsius = 0;
+  const auto heated = [](const Parameters& parameters, double seconds) {
+    const Plan plan{.name = "enclosure",
+                    .phases = {{.name = "heat", .seconds = seconds, .loads = {{}}, .until = Until::kSettled}},
+                    .ambient_celsius = parameters.heat.ambient_celsius};
+    return VirtualHost(parameters).run(plan).phases.at(0).thermal.value();
+  };
+  // Heat capacity sets how soon the final temperature comes, and not how high it is.
+  Parameters light = board;
+  light.heat.sink_joules_per_kelvin /= 50;
+  const double truth = heated(light, 300).last_celsius;
+
+  const ThermalResult settled = heated(board, 3 * 3600);
+  EXPECT_TRUE(settled.plateau);
+  EXPECT_LE(settled.final_low_celsius.value(), truth);
+  EXPECT_GE(settled.final_high_celsius.value(), truth);
+  EXPECT_LT(*settled.final_high_celsius, truth + 3);
+
+  const ThermalResult early = heated(board, 900);
+  EXPECT_FALSE(early.plateau);
+  EXPECT_LE(early.final_low_celsius.value(), truth);
+  EXPECT_GE(early.final_high_celsius.value(), truth);
+}
+
 }  // namespace
 }  // namespace jetwatt::sim

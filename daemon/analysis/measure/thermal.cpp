@@ -127,11 +127,6 @@ std::optional<WarmingFit> well_cooled_fit(ThermalPoints points, const SteadyPart
   return fit;
 }
 
-double wander_until(const WarmingFit& fit, double rest_celsius) {
-  return std::max(kLeastWanderCelsius, kWanderPerResidual * fit.residual_celsius) +
-         kWanderShareOfRest * std::abs(rest_celsius);
-}
-
 // How far the zone went over the curve, as it does in each burst of power.
 double swing_over(const WarmingCurve& curve, ThermalPoints points) {
   double celsius = 0;
@@ -236,10 +231,12 @@ std::optional<ThermalResult> ThermalTrace::result(const Conditions& conditions) 
   const WarmingFit fit = well_cooled_fit(points_, part, conditions.ambient_celsius, fan_turns_).value_or(part.fit);
   const double now = fit.best.celsius_at(seconds_);
   const double lowest = fit.lowest.final_celsius;
-  const double highest = std::max(fit.highest.final_celsius, fit.highest.celsius_at(seconds_));
+  const double highest = std::max({fit.highest.final_celsius, fit.highest.celsius_at(seconds_), now});
   const double swing = swing_over(fit.best, part.points.last(part.points.size() / 2));
-  const double low = lowest - wander_until(fit, lowest - now);
-  const double high = highest + std::max(swing, wander_until(fit, highest - now));
+  const double wander = std::max(kLeastWanderCelsius, kWanderPerResidual * fit.residual_celsius);
+  const double excess = std::max(swing, wander);
+  const double low = lowest - kWanderShareOfRest * std::abs(lowest - now) - wander;
+  const double high = highest + kWanderShareOfRest * (highest - now) + excess;
   const double likeliest = std::clamp(fit.likeliest_celsius, low, high);
   // A large mass creeps too slowly for the slope to show it.
   thermal.plateau =
@@ -252,8 +249,9 @@ std::optional<ThermalResult> ThermalTrace::result(const Conditions& conditions) 
 
   const auto throttle_celsius = hottest_at_throttle(conditions, last_zones_);
   if (throttle_celsius && high > *throttle_celsius) {
-    const double on_curve = *throttle_celsius - (high - highest);
-    thermal.seconds_to_throttle = start_seconds_ + seconds_to_reach(fit.highest, on_curve, seconds_);
+    const double on_curve = now + (*throttle_celsius - excess - now) / (1 + kWanderShareOfRest);
+    thermal.seconds_to_throttle =
+        start_seconds_ + (on_curve <= now ? seconds_ : seconds_to_reach(fit.highest, on_curve, seconds_));
   }
   add_margins(thermal, high, conditions, throttle_celsius);
   return thermal;

@@ -83,7 +83,8 @@ struct WarmingTerms {
   MatrixXd decay;               // For each mass: exp(-t / constant).
   MatrixXd following;           // For each mass: followed_power().
   MatrixXd lagging;             // The same for each of kPowerLagSeconds.
-  double seconds = 0;           // The trace's length.
+  double start_seconds = 0;     // From when the masses are followed.
+  double seconds = 0;           // From then to the trace's end.
   double late_power_share = 0;  // By which the power of the last third exceeds the mean.
 };
 
@@ -112,7 +113,12 @@ VectorXd followed_power(ThermalPoints points, double mean_watts, double constant
 }
 
 WarmingTerms warming_terms(ThermalPoints trace, ThermalPoints fitted, double slowest_seconds) {
-  WarmingTerms terms{.seconds = fitted.back().seconds};
+  // The masses start a little before the fitted points, which keeps the quick ones in play late in a trace.
+  const double lead_seconds = (fitted.back().seconds - fitted.front().seconds) / 4;
+  WarmingTerms terms{.start_seconds = std::max(fitted.front().seconds - lead_seconds, 0.0)};
+  terms.seconds = fitted.back().seconds - terms.start_seconds;
+  const ThermalPoints followed{std::ranges::lower_bound(trace, terms.start_seconds, {}, &ThermalPoint::seconds),
+                               trace.end()};
   const auto averaged = [&](const auto& value_of) {
     VectorXd values(std::ssize(fitted));
     for (Index i = 0; i < values.size(); ++i) values[i] = value_of(fitted[i]);
@@ -123,18 +129,19 @@ WarmingTerms warming_terms(ThermalPoints trace, ThermalPoints fitted, double slo
   if (const Level late = watts_over(fitted.last(fitted.size() / 3)); late && watts > 0)
     terms.late_power_share = late.mean / watts - 1;
 
-  // A mass with under a quarter of the time before the first fitted point has done its warming by then.
+  // A mass with under a quarter of the lead has done its warming by the first fitted point.
   double constant = slowest_seconds;
   do {
     terms.constant_seconds.insert(terms.constant_seconds.begin(), constant);
     constant /= kMassStepRatio;
-  } while (constant > std::max(fitted.front().seconds / 4, 1.0));
+  } while (constant > std::max(lead_seconds / 4, 1.0));
   terms.decay.resize(terms.celsius.size(), std::ssize(terms.constant_seconds));
   terms.following.resizeLike(terms.decay);
   for (Index mass = 0; mass < terms.decay.cols(); ++mass) {
     const double seconds = terms.constant_seconds[mass];
-    terms.decay.col(mass) = averaged([&](const auto& point) { return std::exp(-point.seconds / seconds); });
-    terms.following.col(mass) = means_of_parts(followed_power(trace, watts, seconds).tail(std::ssize(fitted)));
+    terms.decay.col(mass) =
+        averaged([&](const auto& point) { return std::exp((terms.start_seconds - point.seconds) / seconds); });
+    terms.following.col(mass) = means_of_parts(followed_power(followed, watts, seconds).tail(std::ssize(fitted)));
   }
   terms.lagging.resize(terms.celsius.size(), kPowerLagSeconds.size());
   for (Index lag = 0; lag < terms.lagging.cols(); ++lag)
@@ -146,7 +153,10 @@ WarmingTerms warming_terms(ThermalPoints trace, ThermalPoints fitted, double slo
 class WarmingSums {
  public:
   WarmingSums(const WarmingTerms& terms, Directions directions, double slowest_seconds = HUGE_VAL)
-      : directions_(directions), late_power_share_(terms.late_power_share), mean_celsius_(terms.celsius.mean()) {
+      : directions_(directions),
+        start_seconds_(terms.start_seconds),
+        late_power_share_(terms.late_power_share),
+        mean_celsius_(terms.celsius.mean()) {
     // Neighbouring masses are nearly alike, and without this their equations have no one solution.
     constexpr double kRidge = 1e-9;
     for (const double seconds : terms.constant_seconds) {
@@ -202,7 +212,8 @@ class WarmingSums {
   double mean_square(const VectorXd& sum) const { return (celsius_ - columns_ * sum).array().square().mean(); }
 
   WarmingCurve curve(const VectorXd& sum, double power_share) const {
-    WarmingCurve curve{.final_celsius = mean_celsius_ + sum.dot(power_share * follows_power_ - column_means_)};
+    WarmingCurve curve{.start_seconds = start_seconds_,
+                       .final_celsius = mean_celsius_ + sum.dot(power_share * follows_power_ - column_means_)};
     for (Index mass = 0; mass < std::ssize(masses_); ++mass) {
       if (sum[mass] > 0)
         curve.masses.push_back({masses_[mass].constant_seconds, masses_[mass].rise_celsius * sum[mass]});
@@ -211,6 +222,7 @@ class WarmingSums {
   }
 
   Directions directions_;
+  double start_seconds_;
   double late_power_share_;
   double mean_celsius_;
   std::vector<WarmingCurve::Mass> masses_;  // Each with a rise of 1 or -1.
@@ -253,7 +265,8 @@ WarmingSums quickest_sums(const WarmingTerms& terms, Directions directions, doub
 
 double WarmingCurve::celsius_at(double seconds) const {
   double celsius = final_celsius;
-  for (const Mass& mass : masses) celsius -= mass.rise_celsius * std::exp(-seconds / mass.constant_seconds);
+  for (const Mass& mass : masses)
+    celsius -= mass.rise_celsius * std::exp((start_seconds - seconds) / mass.constant_seconds);
   return celsius;
 }
 

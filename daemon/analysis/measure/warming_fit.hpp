@@ -22,9 +22,10 @@ using ThermalPoints = std::span<const ThermalPoint>;
 struct WarmingCurve {
   struct Mass {
     double constant_seconds = 0;
-    double rise_celsius = 0;  // From the start of the trace. Negative for a mass that cools.
+    double rise_celsius = 0;  // From start_seconds on. Negative for a mass that cools.
   };
 
+  double start_seconds = 0;
   double final_celsius = 0;
   std::vector<Mass> masses;
 

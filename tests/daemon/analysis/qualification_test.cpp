@@ -34,20 +34,29 @@ TEST(Thermal, ProjectsFromOneAndAHalfTimeConstants) {
   const auto thermal = traced(900, toward_110);
   EXPECT_FALSE(thermal.plateau);
   EXPECT_NEAR(*thermal.time_constant_seconds, 600, 20);
-  EXPECT_NEAR(*thermal.final_celsius, 110, 1);
-  EXPECT_NEAR(*thermal.seconds_to_throttle, 600 * std::log(60.0 / 11), 30);
-  EXPECT_NEAR(*thermal.highest_ambient_celsius, 14, 1);
+  // The likeliest value allows for a slower mass that does not show yet.
+  EXPECT_NEAR(*thermal.final_celsius, 112, 2);
+  EXPECT_NEAR(*thermal.final_low_celsius, 108, 2);
+  EXPECT_GT(*thermal.final_high_celsius, 110);
+  const double true_seconds_to_throttle = 600 * std::log(60.0 / 11);
+  EXPECT_NEAR(*thermal.seconds_to_throttle, true_seconds_to_throttle - 25, 25);
+  EXPECT_NEAR(*thermal.highest_ambient_celsius, 99 - (*thermal.final_high_celsius - 25), 1e-9);
 }
 
 TEST(Thermal, RefusesWhatTheDataCannotSupport) {
-  const auto behind_an_enclosure = [](double t) { return 110 - 20 * std::exp(-t / 60) - 40 * std::exp(-t / 3000); };
-  for (const auto& thermal :
-       {traced(200, toward_110), traced(600, [](double t) { return 50 + t / 60; }), traced(600, behind_an_enclosure)}) {
+  for (const auto& thermal : {traced(200, toward_110), traced(600, [](double t) { return 50 + t / 60; })}) {
     EXPECT_FALSE(thermal.plateau);
     EXPECT_TRUE(thermal.refusal);
     EXPECT_EQ(thermal.final_celsius, std::nullopt);
     EXPECT_EQ(thermal.highest_ambient_celsius, std::nullopt);
   }
+}
+
+TEST(Thermal, AllowsForAnEnclosureThatHasHardlyBegunToWarm) {
+  const auto thermal = traced(600, [](double t) { return 110 - 20 * std::exp(-t / 60) - 40 * std::exp(-t / 3000); });
+  EXPECT_FALSE(thermal.plateau);
+  EXPECT_LT(thermal.final_low_celsius.value(), 110);
+  EXPECT_GT(thermal.final_high_celsius.value(), 110);
 }
 
 TEST(Thermal, ASlowCreepIsNoPlateau) {
