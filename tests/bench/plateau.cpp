@@ -1,9 +1,10 @@
 // Holds the range of a phase's final temperature against the truth, on logs of real boards and on synthetic ones.
 //
-//   plateau [FOLDER] [--boards N] [--first-seed N] [--looks]
+//   plateau [FOLDER] [--ambient N] [--fan] [--boards N] [--first-seed N] [--looks]
 //
 // Each CSV file in FOLDER has the columns seconds, celsius and watts, which may be empty. Its real plateau is its mean
 // temperature from 20 min until its load ends: at 30 min if it has no power to show that, and otherwise with the file.
+// The files have no ambient and no fan's speed: --ambient and --fan replay them as if they had.
 // Each trace is looked at every 30 s from 3 min on, and --looks prints every look at a file. The exit status is 1 if
 // the range of a file is refused, misses its plateau or is too wide, and 2 if nothing could be replayed.
 
@@ -30,15 +31,18 @@ constexpr double kNarrowFromSeconds = 600;
 constexpr double kWidestCelsius = 2.5;
 constexpr double kRealPlateauFromSeconds = 1200;
 constexpr double kLoadWithoutPowerSeconds = 1800;
+constexpr double kFanRpm = 3000;
 constexpr int kSyntheticSeconds = 3 * 3600;
 
-constexpr const char* kUsage = "usage: plateau [FOLDER] [--boards N] [--first-seed N] [--looks]";
+constexpr const char* kUsage = "usage: plateau [FOLDER] [--ambient N] [--fan] [--boards N] [--first-seed N] [--looks]";
 
 struct Options {
   std::filesystem::path folder;
   int boards = 40;
   int first_seed = 1;
   bool looks = false;
+  std::optional<double> ambient_celsius;
+  bool fan = false;
 };
 
 struct Reading {
@@ -153,7 +157,9 @@ void print_look(const Look& look) {
 }
 
 bool replay_file(const std::filesystem::path& path, const Options& options) {
-  const Heating heating = read_heating(path);
+  Heating heating = read_heating(path);
+  heating.ambient_celsius = options.ambient_celsius;
+  if (options.fan) heating.fan_rpm = kFanRpm;
   Tally tally;
   std::optional<double> settled_seconds;
   for (const auto& look : looks_at(heating, false)) {
@@ -226,7 +232,6 @@ constexpr Family kFamilies[] = {
 
 Heating synthetic_heating(const Family& family, int seed) {
   constexpr double kAmbientCelsius = 25;
-  constexpr double kFanRpm = 3000;
   constexpr double kIdleCelsius = 35;
   constexpr double kIdleWatts = 5;
   constexpr double kLoadWatts = 10;  // Over idle.
@@ -317,6 +322,10 @@ Options options_of(const std::vector<std::string>& words) {
       options.boards = number();
     } else if (words[i] == "--first-seed") {
       options.first_seed = number();
+    } else if (words[i] == "--ambient") {
+      options.ambient_celsius = number();
+    } else if (words[i] == "--fan") {
+      options.fan = true;
     } else if (words[i] == "--looks") {
       options.looks = true;
     } else if (words[i].starts_with('-') || !options.folder.empty()) {

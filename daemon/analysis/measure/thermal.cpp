@@ -18,8 +18,13 @@ constexpr double kLongestBridgedSeconds = 60;  // In a longer gap, the board may
 constexpr double kPlateauSeconds = 180;
 constexpr double kPlateauCelsiusPerMinute = 0.1;
 constexpr double kPlateauRestCelsius = 1;
-constexpr double kPlateauFitWidthCelsius = 2.5;
+// How far apart the fits may end. A short phase can afford to wait until they agree closely, and a long one cannot.
+constexpr double kPlateauSpreadCelsius = 1;
+constexpr double kPlateauSpreadCelsiusPerHour = 2;
+constexpr double kMostPlateauSpreadCelsius = 2.5;
 
+constexpr double kShortestRangeSeconds = 120;
+constexpr double kWidestRangeCelsius = 100;  // A wider one says nothing about a chip.
 constexpr double kSteadyPowerShare = 0.1;
 constexpr double kIrregularResidualCelsius = 1;
 
@@ -75,6 +80,8 @@ struct SteadyPart {
 // The last four fifths of the trace, or its last half if the power or the fan changed before that.
 SteadyPart steady_part(ThermalPoints points) {
   constexpr std::size_t kLeastPoints = 15;
+  if (points.back().seconds < kShortestRangeSeconds)
+    return {.refusal = "the phase is shorter than 2 min: run it for longer"};
   const double loaded_seconds = loaded_from_seconds(points);
   std::string refusal = "too few temperatures were read: run it for longer";
   for (const double skipped_share : {0.2, 0.5}) {
@@ -237,10 +244,15 @@ std::optional<ThermalResult> ThermalTrace::result(const Conditions& conditions) 
   const double excess = std::max(swing, wander);
   const double low = lowest - kWanderShareOfRest * std::abs(lowest - now) - wander;
   const double high = highest + kWanderShareOfRest * (highest - now) + excess;
+  if (high - low > kWidestRangeCelsius) {
+    thermal.refusal = "the temperature still rises too fast to project: run it for longer";
+    return thermal;
+  }
   const double likeliest = std::clamp(fit.likeliest_celsius, low, high);
+  const double most_spread =
+      std::clamp(kPlateauSpreadCelsiusPerHour * seconds_ / 3600, kPlateauSpreadCelsius, kMostPlateauSpreadCelsius);
   // A large mass creeps too slowly for the slope to show it.
-  thermal.plateau =
-      level && std::abs(likeliest - now) < kPlateauRestCelsius && highest - lowest < kPlateauFitWidthCelsius;
+  thermal.plateau = level && std::abs(likeliest - now) < kPlateauRestCelsius && highest - lowest < most_spread;
   thermal.final_celsius = likeliest;
   thermal.final_low_celsius = low;
   thermal.final_high_celsius = high;

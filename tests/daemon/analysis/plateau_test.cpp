@@ -209,6 +209,14 @@ TEST(Plateau, ABoardThatCoolsHasNoRangeUntilItIsLevel) {
   EXPECT_THAT(settled, HoldsCelsius(55));
 }
 
+TEST(Plateau, NothingBoundsAShortOrSteepStart) {
+  EXPECT_THAT(WarmingBoard{}.after(100), HasNoRangeBecause("shorter than 2 min"));
+  const WarmingBoard steep{.masses = {{120, 60}}};
+  EXPECT_THAT(steep.after(180), HasNoRangeBecause("too fast"));
+  const WarmingBoard slow{.masses = {{1800, 40}}};
+  EXPECT_THAT(slow.after(300), HasNoRangeBecause("has not begun to level off"));
+}
+
 TEST(Plateau, AnErraticTemperatureHasNoRange) {
   const WarmingBoard board{.masses = {{60, 20}}, .offset_celsius = [](int second) { return second / 100 % 2 * 5.0; }};
   EXPECT_THAT(board.after(1200), HasNoRangeBecause("irregularly"));
