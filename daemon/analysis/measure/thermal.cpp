@@ -261,6 +261,7 @@ std::optional<ThermalResult> ThermalTrace::result(const Conditions& conditions) 
 
   const auto throttle_celsius = hottest_at_throttle(conditions, last_zones_);
   if (throttle_celsius && high > *throttle_celsius) {
+    // The high end lies beyond the hottest fit, so the trip is scaled back to that fit.
     const double on_curve = now + (*throttle_celsius - excess - now) / (1 + kWanderShareOfRest);
     thermal.seconds_to_throttle =
         start_seconds_ + (on_curve <= now ? seconds_ : seconds_to_reach(fit.highest, on_curve, seconds_));
