@@ -132,6 +132,8 @@ struct ThermalResult {
   // The range that holds it. Margins and verdicts use the high end.
   std::optional<double> final_low_celsius;
   std::optional<double> final_high_celsius;
+  // Until the plateau is reached: the high end if the enclosure is slower than the range allows for.
+  std::optional<double> slow_enclosure_celsius;
   std::optional<double> watts;                // The module's power that the final temperature is of.
   std::optional<double> seconds_to_throttle;  // From the start of the window; empty if it never would.
   std::optional<double> celsius_per_watt;

@@ -143,8 +143,8 @@ JETWATT_JSON(HoldResult, FIELD(target_watts), FIELD(settle_seconds), FIELD(out_o
              FIELD(in_band_ratio))
 JETWATT_JSON(ThermalResult, FIELD(plateau), FIELD(last_celsius), FIELD(celsius_per_minute),
              FIELD(time_constant_seconds), FIELD(final_celsius), FIELD(final_low_celsius), FIELD(final_high_celsius),
-             FIELD(watts), FIELD(seconds_to_throttle), FIELD(celsius_per_watt), FIELD(highest_ambient_celsius),
-             FIELD(refusal))
+             FIELD(slow_enclosure_celsius), FIELD(watts), FIELD(seconds_to_throttle), FIELD(celsius_per_watt),
+             FIELD(highest_ambient_celsius), FIELD(refusal))
 JETWATT_JSON(SupplyResult, FIELD(ohms), FIELD(ohms_error), FIELD(open_circuit_volts), FIELD(refusal))
 JETWATT_JSON(BaselineResult, FIELD(id), FIELD(file), FIELD(ratio), FIELD(differences))
 JETWATT_JSON(LastReadings, FIELD(end_seconds), FIELD(input_volts), FIELD(lowest_input_volts), FIELD(input_amperes),

@@ -98,6 +98,8 @@ struct Tally {
   int refused = 0;
   int too_low = 0;   // The high end is under the truth.
   int too_high = 0;  // The low end is over it.
+  int unsafe = 0;    // So is the figure that allows for a slow enclosure, which a pass rests on.
+  double most_unsafe_celsius = 0;
   double most_under_celsius = 0;
   double most_over_celsius = 0;
   std::vector<double> widths;        // From kNarrowFromSeconds on.
@@ -115,6 +117,10 @@ struct Tally {
     const double low = thermal.final_low_celsius.value_or(*thermal.final_celsius);
     const double high = thermal.final_high_celsius.value_or(*thermal.final_celsius);
     if (high < truth_celsius) ++too_low;
+    if (const double judged = thermal.slow_enclosure_celsius.value_or(high); judged < truth_celsius) {
+      ++unsafe;
+      most_unsafe_celsius = std::max(most_unsafe_celsius, truth_celsius - judged);
+    }
     if (low > truth_celsius) ++too_high;
     most_under_celsius = std::max(most_under_celsius, truth_celsius - high);
     most_over_celsius = std::max(most_over_celsius, low - truth_celsius);
@@ -284,7 +290,7 @@ void replay_synthetic(const Options& options) {
              options.first_seed);
   fmt::print(
       "| Boards | Looks | Refused | Too low | By at most, °C | Too high | By at most, °C | Settled | Median min | "
-      "Settled too low | By at most, °C | Median width |\n");
+      "Settled too low | By at most, °C | Median width | A pass too low | By at most, °C |\n");
   std::vector<double> milliseconds;
   for (const Family& family : kFamilies) {
     Tally all;
@@ -300,10 +306,10 @@ void replay_synthetic(const Options& options) {
         minutes.push_back(look.seconds / 60);
       }
     }
-    fmt::print("| {} | {} | {} | {} | {:.1f} | {} | {:.1f} | {} | {:.0f} | {} | {:.1f} | {:.1f} |\n", family.name,
-               all.looks, all.refused, all.too_low, all.most_under_celsius, all.too_high, all.most_over_celsius,
-               settled.looks, quantile(minutes, 0.5), settled.too_low, settled.most_under_celsius,
-               quantile(settled.widths, 0.5));
+    fmt::print("| {} | {} | {} | {} | {:.1f} | {} | {:.1f} | {} | {:.0f} | {} | {:.1f} | {:.1f} | {} | {:.1f} |\n",
+               family.name, all.looks, all.refused, all.too_low, all.most_under_celsius, all.too_high,
+               all.most_over_celsius, settled.looks, quantile(minutes, 0.5), settled.too_low,
+               settled.most_under_celsius, quantile(settled.widths, 0.5), all.unsafe, all.most_unsafe_celsius);
   }
   fmt::print("One look takes {:.1f} ms at the median, and 99 % take under {:.1f} ms\n", quantile(milliseconds, 0.5),
              quantile(milliseconds, 0.99));

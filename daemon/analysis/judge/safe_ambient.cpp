@@ -20,14 +20,17 @@ struct SafeAmbient {
   bool is_exact = false;
 };
 
-// The figure is of the temperature that the phase ended with, which bursts or an earlier, heavier part can exceed.
+// The figure is of the temperature that the phase was heading for, which an earlier, heavier part can exceed.
 std::optional<std::string> doubt_about_figure(const PhaseResult& phase, double rise_celsius, double margin_celsius) {
   constexpr double kLeastRiseCelsius = 3;  // The sensors are no more accurate.
   if (phase.ended_early) return "the run ended early";
   if (rise_celsius < kLeastRiseCelsius) return "the board was hardly warmer than the ambient that was given";
   const double final_celsius = phase.conditions.ambient_celsius.value_or(0) + rise_celsius;
   const double peak_celsius = phase.highest_celsius().value_or(final_celsius);
-  if (margin_celsius < 0 || peak_celsius - final_celsius <= margin_celsius) return std::nullopt;
+  if (margin_celsius < 0) return std::nullopt;
+  if (phase.thermal->slow_enclosure_celsius > final_celsius + margin_celsius)
+    return "a slow enclosure could still take the temperature too high: run it until it settles";
+  if (peak_celsius <= final_celsius + margin_celsius) return std::nullopt;
   return fmt::format(
       "the board settles at up to {:.1f} °C, but its peak of {:.1f} °C would throttle it: keep the load steady, and "
       "start from a cool board",

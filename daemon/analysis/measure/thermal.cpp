@@ -30,10 +30,13 @@ constexpr double kIrregularResidualCelsius = 1;
 
 // The longest time constant that is allowed for. It is never under a third of the trace's length.
 constexpr double kEnclosureSeconds = 3600;
+constexpr double kHeaviestEnclosureSeconds = 3 * 3600;  // For a verdict on a phase that has not settled.
 constexpr double kWellCooledSeconds = 300;
 // A time constant is heat capacity times thermal resistance, and a board with a low resistance rises little.
 constexpr double kWellCooledRiseCelsius = 20;
 constexpr double kWellCooledOverAmbientWithFanCelsius = 40;
+// A fan inside a slow box can look well cooled for this long.
+constexpr double kSlowEnclosureShowsSeconds = 2700;
 
 // The air and the fan move the temperature in ways that no fit foresees, and the more so the further it has to go.
 constexpr double kLeastWanderCelsius = 0.3;
@@ -253,6 +256,14 @@ std::optional<ThermalResult> ThermalTrace::result(const Conditions& conditions) 
       std::clamp(kPlateauSpreadCelsiusPerHour * seconds_ / 3600, kPlateauSpreadCelsius, kMostPlateauSpreadCelsius);
   // A large mass creeps too slowly for the slope to show it.
   thermal.plateau = level && std::abs(likeliest - now) < kPlateauRestCelsius && highest - lowest < most_spread;
+  // With an ambient, the phase is a test of the cooling, so it must not end on a guess that the board is well cooled.
+  if (conditions.ambient_celsius && seconds_ < kSlowEnclosureShowsSeconds &&
+      part.fit.highest.final_celsius - highest > kPlateauSpreadCelsius)
+    thermal.plateau = false;
+  if (!thermal.plateau) {
+    const double slowest = fit_up_to(kHeaviestEnclosureSeconds, points_, part.points).highest.final_celsius;
+    thermal.slow_enclosure_celsius = high + std::max(slowest - highest, 0.0) * (1 + kWanderShareOfRest);
+  }
   thermal.final_celsius = likeliest;
   thermal.final_low_celsius = low;
   thermal.final_high_celsius = high;

@@ -85,12 +85,11 @@ void add_thermal_figures(Figures& figures, const PhaseResult& phase) {
           : fmt::format("not settled: {} after {}, recently averaging {:+.2f} °C/min", celsius(thermal.last_celsius),
                         duration(phase.seconds), thermal.celsius_per_minute.value_or(0)));
   if (thermal.time_constant_seconds) figures.emplace_back("Time constant", duration(*thermal.time_constant_seconds));
-  if (!thermal.plateau || thermal.refusal)
-    figures.emplace_back("Projected final",
-                         thermal.refusal ? "none: " + *thermal.refusal : final_celsius_words(thermal));
+  figures.emplace_back("Projected final", thermal.refusal ? "none: " + *thermal.refusal : final_celsius_words(thermal));
   if (thermal.seconds_to_throttle) {
-    figures.emplace_back("Time to throttle", duration(*thermal.seconds_to_throttle) +
-                                                 (*thermal.seconds_to_throttle > phase.seconds ? ", projected" : ""));
+    figures.emplace_back("Time to throttle",
+                         duration(*thermal.seconds_to_throttle) +
+                             (*thermal.seconds_to_throttle > phase.seconds ? " at the earliest, projected" : ""));
   }
   if (thermal.celsius_per_watt)
     figures.emplace_back("Thermal resistance", fmt::format("{:.2f} °C/W over {} ambient", *thermal.celsius_per_watt,

@@ -87,14 +87,14 @@ FigureList latency_figures(const Latency& latency) {
 
 Figure plateau_figure(const std::optional<ThermalResult>& thermal) {
   const char* name = "Projected plateau";
-  if (!thermal) return {name, "", "needs 30 s of measuring or more"};
+  if (!thermal) return {name, "", "needs 2 min of measuring or more"};
   if (!thermal->final_celsius) return {name, "", thermal->refusal.value_or("")};
   const std::string value = report::final_celsius_words(*thermal);
   if (thermal->plateau) return {"Plateau", value, "reached"};
   if (!thermal->seconds_to_throttle) return {name, value, "an estimate"};
   return {name,
           value,
-          "an estimate; throttles " + duration(*thermal->seconds_to_throttle) + " into the phase",
+          "an estimate; could throttle " + duration(*thermal->seconds_to_throttle) + " into the phase",
           {},
           Tone::kWarning};
 }

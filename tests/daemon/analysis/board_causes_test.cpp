@@ -194,7 +194,8 @@ TEST_F(BoardCauses, TheChipsZonesMayThrottleAtDifferentTemperatures) {
   for (int second = 0; second < 300; ++second) trace.add(run_for(1));
   Conditions conditions = conditions_of(board);
   conditions.ambient_celsius = 25;
-  EXPECT_NEAR(trace.result(conditions).value().highest_ambient_celsius.value_or(0), 25 + 12.5, 1e-6);
+  const ThermalResult thermal = trace.result(conditions).value();
+  EXPECT_NEAR(thermal.highest_ambient_celsius.value_or(0), 25 + 92.5 - thermal.final_high_celsius.value_or(0), 1e-6);
 }
 
 TEST_F(BoardCauses, NoPlateauIsDrawnAcrossAGap) {

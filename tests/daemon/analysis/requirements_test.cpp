@@ -134,6 +134,13 @@ TEST(SafeAmbient, TheUnsafeEndOfTheRangeDecides) {
   EXPECT_EQ(required("min_safe_ambient=62C", heading_for(63, 65)).verdict, Verdict::kFail);
 }
 
+TEST(SafeAmbient, AShortPhasePassesOnlyWithRoomForASlowEnclosure) {
+  RunResult run = heading_for(63, 65);
+  run.phases[0].thermal->slow_enclosure_celsius = 80;
+  EXPECT_EQ(required("min_safe_ambient=43C", run).verdict, Verdict::kPass);
+  EXPECT_EQ(required("min_safe_ambient=45C", run).verdict, Verdict::kInconclusive);
+}
+
 TEST(SafeAmbient, ATemperatureThatIsOnlyReachedCanFailButNotPass) {
   RunResult run = heading_for(63, 65);
   run.phases[0].thermal = {.last_celsius = 63, .celsius_per_minute = 1, .refusal = "run it for longer"};

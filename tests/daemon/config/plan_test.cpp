@@ -124,9 +124,10 @@ TEST(PlanPhases, EndAtAPlateauOrOnceCool) {
   const auto run =
       host.run(plan_of("ambient: 25C\nphases: [{until: settled, duration: 1h}, {type: cool, duration: 1h}]"));
   EXPECT_EQ(run.verdict, Verdict::kPass);
-  EXPECT_THAT(run.phases.at(0).seconds, ::testing::AllOf(::testing::Gt(500), ::testing::Lt(900)));
-  EXPECT_NEAR(*run.phases[0].thermal->highest_ambient_celsius, 39, 0.2);
-  EXPECT_NEAR(*run.phases[0].thermal->celsius_per_watt, 3, 0.02);
+  EXPECT_THAT(run.phases.at(0).seconds, ::testing::AllOf(::testing::Gt(500), ::testing::Lt(1100)));
+  // The truth is 39 °C and 3 °C/W, and the figures stay on its safe side.
+  EXPECT_THAT(*run.phases[0].thermal->highest_ambient_celsius, ::testing::AllOf(::testing::Gt(37), ::testing::Le(39)));
+  EXPECT_THAT(*run.phases[0].thermal->celsius_per_watt, ::testing::AllOf(::testing::Ge(3), ::testing::Lt(3.1)));
   EXPECT_NEAR(run.phases.at(1).seconds, 120 * std::log(5), 5);
 
   host.board = steady_board();
