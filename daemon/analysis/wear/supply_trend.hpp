@@ -44,6 +44,7 @@ class SupplyTrend {
 
   void add(double volts, double amperes, double seconds);
   std::optional<SupplyWear> finding() const;
+  bool worn() const;
 
   State state;
 
@@ -67,6 +68,7 @@ class SupplyTrend {
   void end_block();
   void end_slot();
   Source& source_at(double volts);
+  bool worn_and_in_use(const Source& source) const;
 
   FreezeCheck freeze_;
   std::array<double, kBlockSamples> volts_{};

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "daemon/analysis/wear/fan_trend.hpp"
 #include "daemon/analysis/wear/supply_trend.hpp"
@@ -46,11 +47,14 @@ class WearWatch {
   std::string save();
 
  private:
+  std::pair<bool, bool> worn_parts() const { return {fan_.state.change.worn, supply_.worn()}; }
+
   FanTrend fan_;
   SupplyTrend supply_;
   double seconds_ = 0;  // With something to follow, since this object was made.
   double saved_at_seconds_ = 0;
-  bool urgent_ = false;
+  std::pair<bool, bool> saved_worn_;
+  bool accepted_ = false;  // Since the last save.
 };
 
 }  // namespace jetwatt
