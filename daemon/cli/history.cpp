@@ -176,32 +176,6 @@ int write_report(const Arguments& arguments) {
   return 0;
 }
 
-int list_events(const Arguments& arguments) {
-  constexpr std::int64_t kMostEvents = 10000;
-  const auto config = arguments.history_config();
-  auto recorder = open_recorder(config);
-  const Stretch stretch = stretch_from(arguments, recorder, 86400);
-  std::vector<RunResult> runs;
-  log_failure(Priority::kWarning, "runs are not listed",
-              [&] { runs = open_history(config).since(stretch.since_seconds, kMostEvents, recorder); });
-  const auto events = recorder.events(stretch, runs, kMostEvents);
-  if (recorder.empty() && !recorder.met_damage()) {
-    log(Priority::kWarning,
-        fmt::format("the flight recorder in {} is empty: it records only while the daemon runs", config.state_dir));
-  }
-  if (events.size() == kMostEvents)
-    log(Priority::kWarning, "these are only the newest 10000 events: choose a shorter stretch");
-  if (arguments.has("--json")) {
-    print(events_json(events, recorder.simulated()));
-  } else if (events.empty()) {
-    print(fmt::format("No events from {} to {}.\n", report::local_timestamp(stretch.since_seconds),
-                      report::local_timestamp(stretch.until_seconds)));
-  } else {
-    print(report::events_text(events, recorder.simulated(), terminal()));
-  }
-  return 0;
-}
-
 }  // namespace
 
 Command runs_command() {
@@ -257,13 +231,6 @@ Command report_command() {
           selection_options({run_option("SECOND", "Another run, to set beside the first", false),
                              {"-o,--output", "FILE.html", "Where to write it", true}}),
           write_report};
-}
-
-Command events_command() {
-  auto options = stretch_options();
-  options.push_back(json_option());
-  return {"events", "List what happened to the board: throttling, sags, restarts, runs [the last day]",
-          "jetwatt events --since 7d", options, list_events};
 }
 
 }  // namespace jetwatt::cli

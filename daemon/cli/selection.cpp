@@ -108,9 +108,14 @@ std::vector<Option> selection_options(const std::vector<Option>& own) {
   return all;
 }
 
-RecorderReader open_recorder(const config::Config& config) {
+RecorderReader open_recorder(const config::Config& config, RecorderReader::View view) {
   commit_recorder(config);
-  return {config.state_dir, {read_boot_id(config).value_or(""), uptime_seconds(), wall_clock_seconds()}};
+  return open_committed_recorder(config, view);
+}
+
+RecorderReader open_committed_recorder(const config::Config& config, RecorderReader::View view) {
+  const BoardTime now{read_boot_id(config).value_or(""), uptime_seconds(), wall_clock_seconds()};
+  return {config.state_dir, now, std::nullopt, view};
 }
 
 Stretch stretch_from(const Arguments& arguments, const RecorderReader& recorder, double usual_seconds) {

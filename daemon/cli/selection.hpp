@@ -26,7 +26,9 @@ Option run_option(const std::string& name, const std::string& help, bool require
 
 std::vector<Option> stretch_options();
 // Has a running daemon write its last seconds first.
-RecorderReader open_recorder(const config::Config& config);
+RecorderReader open_recorder(const config::Config& config, RecorderReader::View view = RecorderReader::View::kLive);
+// The same, with only what is on the disk already.
+RecorderReader open_committed_recorder(const config::Config& config, RecorderReader::View view);
 // Without --since, it begins `usual_seconds` before its end.
 Stretch stretch_from(const Arguments& arguments, const RecorderReader& recorder, double usual_seconds);
 

@@ -15,6 +15,7 @@
 #include "daemon/service/discovery.hpp"
 #include "daemon/service/service.hpp"
 #include "daemon/store/restart_block.hpp"
+#include "daemon/store/state_folder.hpp"
 #include "sensors/snapshot.hpp"
 
 namespace jetwatt::cli {
@@ -46,8 +47,19 @@ int stop(const Arguments& arguments) {
   return 0;
 }
 
+// The daemon finds the mark at its next commit, so it need not be running now.
+int acknowledge_wear(const Arguments& arguments, const config::Config& config) {
+  StateFolder(config.state_dir).append(StateFolder::kWearAcknowledged, "");
+  commit_recorder(config);
+  print(arguments.has("--json")
+            ? "{\"acknowledged_wear\": true}\n"
+            : "The daemon takes the fan and the supply as normal from now on, and learns both again.\n");
+  return 0;
+}
+
 int acknowledge(const Arguments& arguments) {
   const auto config = arguments.history_config();
+  if (arguments.has("--wear")) return acknowledge_wear(arguments, config);
   std::vector<std::string> ids;
   for (const auto id : acknowledge_restarts(config)) ids.push_back(std::to_string(id));
   if (arguments.has("--json")) {
@@ -123,9 +135,10 @@ Command stop_command() {
 
 Command acknowledge_command() {
   return {"acknowledge",
-          "Let scheduled runs start again after a restart in mid-run",
-          "jetwatt acknowledge",
-          {json_option()},
+          "Let scheduled runs start again after a restart in mid-run, or accept a changed fan or supply",
+          "jetwatt acknowledge\n  jetwatt acknowledge --wear",
+          {{"--wear", "", "Instead, take the fan and the supply as they are now for normal, and learn both again"},
+           json_option()},
           acknowledge};
 }
 

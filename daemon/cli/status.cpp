@@ -77,6 +77,7 @@ report::BoardView view_of(Board board, Throttling throttling, const config::Conf
                           const report::RecentBoards& recent) {
   auto state = board_state(std::move(board), config, active_run(config), std::move(throttling));
   state.earlier_alarm_events = recent.earlier_alarm_events();
+  state.ongoing_events = ongoing_events_in_daemon(config);
   // Once the disk has hung, `--watch` waits only briefly for it.
   static bool hung = false;
   const auto read = [config, run = state.run] { return stored_warnings(config, run); };

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
+#define SD_JOURNAL_SUPPRESS_LOCATION
+#include <systemd/sd-journal.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -27,17 +30,34 @@ const WorkQueue& error_stream() {
   return *queue;
 }
 
+// Not through stdio, whose lock a blocked thread would keep from exit().
+void write_whole(std::string_view rest) {
+  while (!rest.empty()) {
+    const auto count = write(STDERR_FILENO, rest.data(), rest.size());
+    if (count <= 0) return;
+    rest.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
+std::string log_line(Priority priority, std::string_view message) {
+  std::string lead = priority == Priority::kWarning ? "jetwatt: warning: " : "jetwatt: ";
+  if (logs_to_journal()) lead = fmt::format("<{}>", static_cast<int>(priority));
+  return lead + text::printable(message) + '\n';
+}
+
+bool send_to_journal(std::vector<std::string>& fields) {
+  // A container may have the journal's stream and not its socket. The library would then report success.
+  if (access("/run/systemd/journal/socket", W_OK) != 0) return false;
+  std::vector<iovec> parts;
+  parts.reserve(fields.size());
+  for (std::string& field : fields) parts.push_back({field.data(), field.size()});
+  return sd_journal_sendv(parts.data(), static_cast<int>(parts.size())) >= 0;
+}
+
 }  // namespace
 
 void write_error_stream(std::string_view text) {
-  // Not through stdio, whose lock a blocked thread would keep from exit().
-  error_stream().add([whole = std::string(text)] {
-    for (std::string_view rest = whole; !rest.empty();) {
-      const auto count = write(STDERR_FILENO, rest.data(), rest.size());
-      if (count <= 0) return;
-      rest.remove_prefix(static_cast<std::size_t>(count));
-    }
-  });
+  error_stream().add([whole = std::string(text)] { write_whole(whole); });
 }
 
 bool error_stream_is_behind() {
@@ -49,9 +69,16 @@ void flush_error_stream(Seconds limit) {
 }
 
 void log(Priority priority, std::string_view message) {
-  std::string lead = priority == Priority::kWarning ? "jetwatt: warning: " : "jetwatt: ";
-  if (logs_to_journal()) lead = fmt::format("<{}>", static_cast<int>(priority));
-  write_error_stream(lead + text::printable(message) + '\n');
+  write_error_stream(log_line(priority, message));
+}
+
+void log_with_fields(Priority priority, std::string_view message, std::vector<std::string> fields) {
+  if (!logs_to_journal()) return log(priority, message);
+  fields.push_back("MESSAGE=" + text::printable(message));
+  fields.push_back(fmt::format("PRIORITY={}", static_cast<int>(priority)));
+  error_stream().add([entry = std::move(fields), line = log_line(priority, message)]() mutable {
+    if (!send_to_journal(entry)) write_whole(line);
+  });
 }
 
 void log_failure(Priority priority, std::string_view consequence, const std::function<void()>& step) {

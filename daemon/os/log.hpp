@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "daemon/model/time.hpp"
 
@@ -12,6 +14,8 @@ enum class Priority { kError = 3, kWarning = 4, kInfo = 6 };
 
 // One line on standard error. If that is the journal, the line carries its priority.
 void log(Priority priority, std::string_view message);
+// The same, but the journal also gets `fields`, each of which is "NAME=value".
+void log_with_fields(Priority priority, std::string_view message, std::vector<std::string> fields);
 // Does a step that the caller can do without. If it throws, the error is logged with its consequence.
 void log_failure(Priority priority, std::string_view consequence, const std::function<void()>& step);
 

@@ -261,7 +261,7 @@ BoardView board_view(BoardState known) {
 
   view.title = describe(summarise(board));
   if (view.title.empty()) view.title = "Unknown board";
-  view.warnings = warnings(board, state.user_budget_watts, state.earlier_alarm_events);
+  view.warnings = warnings(board, state.user_budget_watts, state.earlier_alarm_events, state.ongoing_events);
   add_throttling(view);
   add_slowing(view);
   for (const auto& fault : health_faults(board)) view.warnings.push_back({"sensors_down", fault});

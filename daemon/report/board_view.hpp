@@ -21,6 +21,7 @@ struct BoardState {
   Throttling throttling;
   std::map<std::string, double> earlier_alarm_events;  // Of a few seconds ago, if they were watched.
   std::vector<Warning> other_warnings;                 // Those that the readings do not show.
+  std::vector<Event> ongoing_events;                   // Of the daemon's flight recorder.
 };
 
 // One reading in words.

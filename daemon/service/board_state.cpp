@@ -38,7 +38,10 @@ report::BoardState state_of(Service& service) {
   const auto* watch = service.watch();
   auto state = board_state(service.sampler().board(), service.config(), service.live(),
                            watch != nullptr ? watch->throttling() : Throttling{});
-  if (const auto* recorder = service.recorder(); recorder != nullptr && !recorder->health().up) {
+  const auto* recorder = service.recorder();
+  const RecorderHealth health = recorder != nullptr ? recorder->health() : RecorderHealth{};
+  state.ongoing_events = health.ongoing_events;
+  if (!health.up) {
     state.other_warnings.push_back({"recorder_down",
                                     "the flight recorder cannot write, so the timelines will have a gap",
                                     "check its disk, and the daemon's log"});

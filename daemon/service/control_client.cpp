@@ -125,6 +125,11 @@ std::optional<Throttling> throttling_in_daemon(const config::Config& config) {
   return json ? std::optional(throttling_from_json(*json)) : std::nullopt;
 }
 
+std::vector<Event> ongoing_events_in_daemon(const config::Config& config) {
+  const auto json = body_of_answer<reply::Text>(config.socket, request::OngoingEvents{config.root});
+  return json ? events_from_json(*json).events : std::vector<Event>{};
+}
+
 std::optional<std::string> metrics_in_daemon(const config::Config& config) {
   return body_of_answer<reply::Text>(config.socket, request::Metrics{config.root});
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/config/config.hpp"
+#include "daemon/model/event.hpp"
 #include "daemon/model/result.hpp"
 #include "daemon/os/unix_socket.hpp"
 #include "daemon/service/control_protocol.hpp"
@@ -47,6 +48,9 @@ std::optional<LiveRun> active_run(const config::Config& config);
 
 // Nothing if no daemon watches this board, or it cannot be asked.
 std::optional<Throttling> throttling_in_daemon(const config::Config& config);
+
+// Likewise. Their times count from the boot.
+std::vector<Event> ongoing_events_in_daemon(const config::Config& config);
 
 // Likewise. The daemon's scrape has the counters and the active run.
 std::optional<std::string> metrics_in_daemon(const config::Config& config);

@@ -15,7 +15,8 @@ namespace {
 // In the order of the variants' alternatives.
 constexpr std::array kEventTypes{"counters", "ready", "not_started", "started", "counted",
                                  "exited",   "ended", "trace",       "threads"};
-constexpr std::array kRequestTypes{"run", "program", "stop", "commit", "metrics", "throttling", "follow"};
+constexpr std::array kRequestTypes{"run",     "program",    "stop",   "commit",
+                                   "metrics", "throttling", "follow", "ongoing_events"};
 constexpr std::array kReplyTypes{"text",    "accepted", "detached", "progress", "result",  "warning",
                                  "invalid", "error",    "declined", "idle",     "stopped", "order"};
 
@@ -39,6 +40,7 @@ JETWATT_JSON(Run, FIELD(root), FIELD(worker), FIELD(state_dir), FIELD(version), 
 JETWATT_JSON(Program, FIELD(at_seconds), FIELD(event))
 JETWATT_JSON(Metrics, FIELD(root))
 JETWATT_JSON(Throttling, FIELD(root))
+JETWATT_JSON(OngoingEvents, FIELD(root))
 JETWATT_JSON(Follow, FIELD(run_key))
 }  // namespace request
 

@@ -44,6 +44,11 @@ struct Throttling {
   std::string root;
 };
 
+// Of the flight recorder.
+struct OngoingEvents {
+  std::string root;
+};
+
 struct Follow {
   std::int64_t run_key = 0;  // As an earlier reply named it. 0 is the active run, or else the last.
 };
@@ -80,7 +85,7 @@ struct Order {
 }  // namespace reply
 
 using Request = std::variant<request::Run, request::Program, request::Stop, request::Commit, request::Metrics,
-                             request::Throttling, request::Follow>;
+                             request::Throttling, request::Follow, request::OngoingEvents>;
 using Reply =
     std::variant<reply::Text, reply::Accepted, reply::Detached, reply::Progress, reply::Result, reply::Warning,
                  reply::Invalid, reply::Error, reply::Declined, reply::Idle, reply::Stopped, reply::Order>;

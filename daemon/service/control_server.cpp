@@ -163,6 +163,11 @@ void ControlServer::answer(ClientId id, const request::Throttling& request) {
   send(id, reply::Text{throttling_json(service_.watch()->throttling())});
 }
 
+void ControlServer::answer(ClientId id, const request::OngoingEvents& request) {
+  if (request.root != service_.config().root || service_.recorder() == nullptr) return send(id, reply::Declined{});
+  send(id, reply::Text{events_json({.events = service_.recorder()->health().ongoing_events})});
+}
+
 void ControlServer::answer(ClientId id, const request::Follow& request) {
   const auto is_wanted = [&](std::int64_t key) { return key != 0 && (request.run_key == 0 || request.run_key == key); };
   if (const Session* run = service_.session(); run != nullptr && is_wanted(run->key())) {

@@ -43,6 +43,7 @@ class ControlServer {
   void answer(ClientId id, const request::Metrics& request);
   void answer(ClientId id, const request::Throttling& request);
   void answer(ClientId id, const request::Follow& request);
+  void answer(ClientId id, const request::OngoingEvents& request);
   Session::Caller caller_for(ClientId id);
   void detach(ClientId id);
   reply::Progress progress();

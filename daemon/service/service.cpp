@@ -194,7 +194,13 @@ std::optional<LiveRun> Service::live() const {
 
 std::string Service::metrics() {
   metrics::Watched watched{.tally = items_.totals(), .recent = items_.recent_latency(now())};
-  if (const auto* flight = recorder()) watched.recorder = flight->health();
+  if (const auto* flight = recorder()) {
+    watched.recorder = flight->health();
+    if (const auto& wear = flight->wear()) {
+      watched.fan_wear = wear->fan();
+      watched.supply_wear = wear->supply();
+    }
+  }
   if (watch_) watched.throttling = watch_->throttling();
   return metrics::exposition(sampler_.board(), config_.run.budget_watts, totals_, live(), watched);
 }
@@ -254,6 +260,12 @@ std::unique_ptr<Session> Service::new_session(const Plan& plan, const RunSetting
   config::Config config = config_;
   config.run = settings;
   config.run.measured_costs = measured_costs_;
+  if (is_daemon_) {
+    caller.done = [done = caller.done](const RunResult& result) {
+      if (result.id) log_event(run_event(result), result.simulated);
+      done(result);
+    };
+  }
   const Session::Shared shared{
       .loop = loop_,
       .sampler = sampler_,

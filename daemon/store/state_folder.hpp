@@ -27,6 +27,10 @@ class StateFolder : public SharedFolder {
   static constexpr const char* kRestarts = "restarts";
   static constexpr const char* kEventCosts = "event-costs.json";
   static constexpr const char* kAfterOwed = "after-owed";
+  // What the fan and the supply were like. A simulated board has a file of its own.
+  static const char* wear_file(bool simulated) { return simulated ? "wear-simulated.json" : "wear.json"; }
+  // An empty mark, which the daemon removes once it has begun to learn them again.
+  static constexpr const char* kWearAcknowledged = "wear-acknowledged";
   static constexpr const char* kTuning = "tuning";
   // Byte 0 is locked by the daemon that records, and byte N while run N is recorded.
   static constexpr const char* kLocks = "state.lock";

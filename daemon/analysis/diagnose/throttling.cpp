@@ -147,6 +147,10 @@ EventLoss over_current_loss(const Sample& window, const Conditions& conditions) 
   return {ratio_at(kCheapestEventSeconds), ratio_at(kDearestEventSeconds)};
 }
 
+bool is_burst_of_unknown_cost(const Throttle& alarms) {
+  return !alarms.lost_ratio && alarms.events_per_second > kThrottledRatio / kCheapestEventSeconds;
+}
+
 std::optional<Throttle> estimate_governor(const Sample& window) {
   const Level& cap = window.gpu_cap_hertz;
   if (!window.gpu_hertz || window.gpu_hertz.mean >= cap.mean * (1 - kClockTolerance) ||

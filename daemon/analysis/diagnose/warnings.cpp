@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "daemon/analysis/diagnose/sag.hpp"
 #include "daemon/model/rail_doubt.hpp"
 #include "text/strings.hpp"
 
@@ -74,8 +75,8 @@ void warn_of_supply(const Board& board, Warnings& found) {
                      "check the supply and the GPU's power cables"});
   }
   if (!board.power) return;
-  const auto* input = board.rail(board.power->input_rail);
-  if (input != nullptr && input->volts && *input->volts < kLeastInputVolts) {
+  const auto* input = board.input_rail();
+  if (input != nullptr && input->volts && is_low_input(*input->volts)) {
     found.push_back({"low_input_voltage",
                      fmt::format("{} is at {:.2f} V, under {} V", input->name, *input->volts, kLeastInputVolts),
                      kSupplyRemedy});
@@ -103,6 +104,20 @@ void warn_of_alarms(const Board& board, const std::map<std::string, double>& ear
                    "each one briefly slows the clocks; if speed suffers, choose a lower power mode"});
 }
 
+void warn_of_events(const std::vector<Event>& ongoing_events, Warnings& found) {
+  constexpr const char* kIfDeliberate = "; after a deliberate change, run `jetwatt acknowledge --wear`";
+  const bool knows_of_sag = std::ranges::count(found, "low_input_voltage", &Warning::kind) > 0;
+  for (const Event& event : ongoing_events) {
+    if (event.kind == EventKind::kUnderVoltage && !knows_of_sag) {
+      found.push_back({"low_input_voltage", event.detail, kSupplyRemedy});
+    } else if (event.is_wear()) {
+      const std::string remedy = event.kind == EventKind::kFanWear ? "clean or replace the fan"
+                                                                   : "check the cable, the connector and the supply";
+      found.push_back({name(event.kind), event.detail, remedy + kIfDeliberate});
+    }
+  }
+}
+
 // Setting a mode undoes what jetson_clocks did to the CPU and the GPU, but not its lock on the memory clock.
 void warn_of_memory_lock(const Board& board, Warnings& found) {
   const auto* emc = board.clock("emc");
@@ -127,10 +142,12 @@ bool fan_is_stalled(const Board& board) {
 }
 
 std::vector<Warning> warnings(const Board& board, std::optional<double> user_budget_watts,
-                              const std::map<std::string, double>& earlier_events) {
+                              const std::map<std::string, double>& earlier_events,
+                              const std::vector<Event>& ongoing_events) {
   Warnings found;
   warn_of_heat(board, found);
   warn_of_supply(board, found);
+  warn_of_events(ongoing_events, found);
   if (const auto doubt = rail_doubt(board)) {
     found.push_back({"power_in_doubt", "the module's power is unknown: " + *doubt,
                      "if that lasts, the power monitor or its driver is faulty: reboot the board"});

@@ -2,6 +2,7 @@
 
 #include "daemon/model/board.hpp"
 #include "daemon/model/diagnosis.hpp"
+#include "daemon/model/event.hpp"
 
 namespace jetwatt {
 
@@ -21,8 +22,10 @@ struct Warning {
 bool fan_is_stalled(const Board& board);
 
 // What is wrong now, gravest first. Over-current alarms count from boot, so only a rise over `earlier_events` warns.
+// A sag and wear show only over time, so they come from the flight recorder's `ongoing_events`.
 std::vector<Warning> warnings(const Board& board, std::optional<double> user_budget_watts,
-                              const std::map<std::string, double>& earlier_events = {});
+                              const std::map<std::string, double>& earlier_events = {},
+                              const std::vector<Event>& ongoing_events = {});
 
 // Of a board whose GPU would reach `super_gpu_hertz` with them.
 std::string without_super_modes(double super_gpu_hertz);

@@ -36,11 +36,9 @@ std::string events_text(const std::vector<Event>& events, bool simulated, Termin
   if (simulated) page.paragraph({kSimulatedNotice, Tone::kWarning});
   for (const Event& event : events) {
     const double seconds = event.end_seconds - event.start_seconds;
-    const bool harmless =
-        event.kind == EventKind::kRun || event.kind == EventKind::kModeChange || event.orderly == true;
     page.paragraph(local_timestamp(event.start_seconds) + "  ",
                    {name(event.kind) + (seconds > 0 ? ", " + duration(seconds) : "") + (event.ongoing ? " so far" : ""),
-                    harmless ? Tone::kStrong : Tone::kWarning});
+                    event.is_harmless() ? Tone::kStrong : Tone::kWarning});
     page.paragraph("    ", event.detail);
   }
   return page.text();

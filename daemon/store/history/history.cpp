@@ -306,11 +306,12 @@ std::vector<SavedTime> History::saved_times() {
       database_.for_each_sound_row("SELECT * FROM run_clocks WHERE run BETWEEN ? AND ?", kAllNumbers, take_clock);
   });
   std::vector<SavedTime> all;
-  for_each_run("saved_timestamp_seconds, finished", [&](const Statement& row) {
+  for_each_run("saved_timestamp_seconds, finished, start_timestamp_seconds", [&](const Statement& row) {
     SavedTime& saved = all.emplace_back(clocks[-row.integer(0)]);
     saved.id = -row.integer(0);
     saved.at.timestamp_seconds = row.real(1);
     saved.finished = row.integer(2) != 0;
+    saved.start_timestamp_seconds = row.real(3);
     return true;
   });
   return all;

@@ -24,6 +24,7 @@ struct SavedTime {
   bool finished = false;
   BoardTime at;
   std::optional<double> boot_timestamp_seconds;  // By the clock that the run began with, and so dated its start by.
+  double start_timestamp_seconds = 0;            // As it was first stored. It never changes.
 };
 
 // The runs of one state folder, in SQLite. Several processes may use it at once. Lists of runs and samples go round
@@ -73,6 +74,8 @@ class History {
   // Newest first.
   std::vector<std::int64_t> newest(std::int64_t count, const std::optional<std::string>& plan = std::nullopt);
   std::vector<SavedTime> saved_times();
+  // No run has a higher number, and the next one will. It is huge where that is unknown.
+  std::int64_t last_id();
   std::vector<std::string> newest_plans(std::int64_t count);
   // As they were last saved, oldest first.
   std::vector<RunResult> interrupted();
@@ -82,7 +85,6 @@ class History {
  private:
   // Newest first. The first column is the negated id, and `columns` follow.
   void for_each_run(const std::string& columns, const Database::VisitRow& visit);
-  std::int64_t last_id();
   void copy_run(std::int64_t id, Database& to, std::int64_t new_id);
 
   StateFolder folder_;

@@ -112,18 +112,28 @@ std::vector<RunResult> RunReader::newest(std::int64_t count, const std::optional
   return history_ ? all_readable(history_->newest(count, plan)) : std::vector<RunResult>{};
 }
 
+bool RunReader::ended_before(const SavedTime& saved, double timestamp_seconds, const RecorderReader& recorder) {
+  const auto& boot = saved.boot_timestamp_seconds;
+  const double end =
+      boot ? recorder.placed(*boot + saved.at.uptime_seconds, saved.at.boot_id, boot) : saved.at.timestamp_seconds;
+  const bool undated = !boot && end < kEarliestRealTimestamp;
+  return saved.finished && !undated && end < timestamp_seconds - 1;
+}
+
+std::optional<RunResult> RunReader::placed(const SavedTime& saved, const RecorderReader& recorder) {
+  auto runs = all_readable({saved.id});
+  if (runs.empty()) return std::nullopt;
+  RunResult& run = runs.front();
+  run.start_timestamp_seconds =
+      recorder.placed(run.start_timestamp_seconds, run.board.boot_id.value_or(""), saved.boot_timestamp_seconds);
+  return std::move(run);
+}
+
 std::vector<RunResult> RunReader::since(double timestamp_seconds, std::int64_t count, const RecorderReader& recorder) {
   std::vector<RunResult> runs;
-  for (const SavedTime& saved : history_ ? history_->saved_times() : std::vector<SavedTime>{}) {
-    const auto& boot = saved.boot_timestamp_seconds;
-    const double end =
-        boot ? recorder.placed(*boot + saved.at.uptime_seconds, saved.at.boot_id, boot) : saved.at.timestamp_seconds;
-    const bool undated = !boot && end < kEarliestRealTimestamp;
-    if (saved.finished && !undated && end < timestamp_seconds - 1) continue;
-    for (RunResult& run : all_readable({saved.id})) {
-      run.start_timestamp_seconds = recorder.placed(run.start_timestamp_seconds, run.board.boot_id.value_or(""), boot);
-      runs.push_back(std::move(run));
-    }
+  for (const SavedTime& saved : saved_times()) {
+    if (ended_before(saved, timestamp_seconds, recorder)) continue;
+    if (auto run = placed(saved, recorder)) runs.push_back(std::move(*run));
     if (std::ssize(runs) == count) break;
   }
   return runs;

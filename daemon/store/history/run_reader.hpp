@@ -24,6 +24,13 @@ class RunReader {
   std::vector<RunResult> newest(std::int64_t count, const std::optional<std::string>& plan);
   // The newest of those that may have been active after that time. Their starts are on the recorder's scale.
   std::vector<RunResult> since(double timestamp_seconds, std::int64_t count, const RecorderReader& recorder);
+  // The steps of since(), for a caller that chooses the runs itself. The list has the newest first.
+  std::vector<SavedTime> saved_times() { return history_ ? history_->saved_times() : std::vector<SavedTime>{}; }
+  static bool ended_before(const SavedTime& saved, double timestamp_seconds, const RecorderReader& recorder);
+  std::optional<RunResult> placed(const SavedTime& saved, const RecorderReader& recorder);
+  bool is_running(std::int64_t id) const { return history_ && history_->is_running(id); }
+  // Whether this history is known never to have reached that number.
+  bool never_had(std::int64_t id) { return history_ && history_->last_id() < id; }
   // Whether some of what was asked for so far could not be read.
   bool met_damage() const { return history_ && history_->met_damage(); }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "daemon/analysis/diagnose/throttling.hpp"
 #include "daemon/analysis/diagnose/warnings.hpp"
 #include "daemon/run/guards.hpp"
 #include "text/strings.hpp"
@@ -13,12 +14,6 @@ namespace {
 
 constexpr double kQuietSeconds = 10;
 constexpr double kLowMemoryBytes = 256 << 20;
-
-// A monitor that reads 0 V is dead, and the board is not.
-bool shows_under_voltage(const Sample& sample) {
-  return sample.under_voltage_events.rise() > 0 ||
-         (sample.input_volts.min > 1 && sample.input_volts.min < kLeastInputVolts);
-}
 
 // Puts a window's worst readings into an event, as values and in words.
 class Worst {
@@ -59,7 +54,7 @@ class Worst {
   const Sample& window_;
 };
 
-void describe(Event& event, const Sample& window, const Level& lost_ratio) {
+void describe(Event& event, const Sample& window, const Level& lost_ratio, std::optional<double> usual_volts) {
   Worst worst(event, window);
   const auto say = [&](const char* words) -> Worst& {
     event.detail = words;
@@ -72,14 +67,20 @@ void describe(Event& event, const Sample& window, const Level& lost_ratio) {
           .loss(lost_ratio);
       break;
     case EventKind::kOverCurrent:
-      say("over-current alarms slowed the clocks")
+      say(lost_ratio ? "over-current alarms slowed the clocks"
+                     : "a burst of over-current alarms, whose cost is unknown")
           .alarms(window.over_current_events)
           .amperes()
           .watts()
           .loss(lost_ratio);
       break;
     case EventKind::kUnderVoltage:
-      say("the supply sagged").volts().amperes().alarms(window.under_voltage_events).loss(lost_ratio);
+      say("the supply sagged")
+          .add("usual_input_volts", usual_volts, " from {:.2f} V")
+          .volts()
+          .amperes()
+          .alarms(window.under_voltage_events)
+          .loss(lost_ratio);
       break;
     case EventKind::kPowerCap:
       say("the GPU was at its power limit").watts().loss(lost_ratio);
@@ -113,13 +114,31 @@ std::optional<std::string> fault_behind_reset(const std::string& reset_reason) {
   return std::nullopt;
 }
 
+// The last seconds of a segment, and whether the supply's voltage was down in any of them.
+struct LastSeconds {
+  Sample window;
+  bool sagged = false;
+};
+
+LastSeconds last_seconds_of(const std::vector<Sample>& samples) {
+  LastSeconds last;
+  SagWatch sags;
+  for (const Sample& sample : samples) {
+    const bool fallen = sags.add(sample).fallen;
+    if (sample.end_seconds - sample.seconds / 2 < samples.back().end_seconds - EarlierSegment::kLastSeconds) continue;
+    last.window.merge(sample);
+    last.sagged = last.sagged || fallen;
+  }
+  return last;
+}
+
 // A brown-out and a pulled plug both give a power-on reset.
-std::string restart_cause(const std::string& reset_reason, const Sample& last_seconds) {
+std::string restart_cause(const std::string& reset_reason, const LastSeconds& last_seconds) {
   if (const auto fault = fault_behind_reset(reset_reason)) return *fault;
   if (reason_has(reset_reason, {"SWRST", "SW_MAIN", "SOFTWARE"}))
     return "software reset it, as after a kernel panic or a forced reboot";
-  if (last_seconds.seconds == 0) return "its last seconds were not recorded, so the cause is unknown";
-  if (shows_under_voltage(last_seconds)) return "the supply sagged in its last seconds, so a brown-out is likely";
+  if (last_seconds.window.seconds == 0) return "its last seconds were not recorded, so the cause is unknown";
+  if (last_seconds.sagged) return "the supply sagged in its last seconds, so a brown-out is likely";
   return "it lost power or was reset; no sag was seen, and nothing tells a pulled plug from a sudden fault of the "
          "supply";
 }
@@ -136,8 +155,7 @@ Event restart_event(const EarlierSegment& earlier, const Board& board, double at
   Event event{.kind = EventKind::kRestart, .start_seconds = at_seconds, .end_seconds = at_seconds};
   if (board.identity && !board.identity->reset_reason.empty()) event.reset_reason = board.identity->reset_reason;
   event.orderly = was_orderly(earlier, event.reset_reason.value_or(""));
-  Sample last_seconds;
-  for (const Sample& sample : earlier.last_samples) last_seconds.merge(sample);
+  const LastSeconds last_seconds = last_seconds_of(earlier.last_samples);
   if (!event.orderly.has_value()) {
     event.detail = "the board restarted long after the daemon was stopped, and no log tells whether it was shut down";
   } else if (*event.orderly) {
@@ -145,7 +163,7 @@ Event restart_event(const EarlierSegment& earlier, const Board& board, double at
   } else {
     // After the daemon had stopped, its last readings say nothing of the end.
     event.detail = "the board restarted without a shutdown: " +
-                   restart_cause(event.reset_reason.value_or(""), earlier.stopped ? Sample{} : last_seconds);
+                   restart_cause(event.reset_reason.value_or(""), earlier.stopped ? LastSeconds{} : last_seconds);
   }
   if (const auto& later = earlier.later_orderly; !later.empty()) {
     event.detail += fmt::format("; the system's log shows {} more since, {} without a shutdown", later.size(),
@@ -154,7 +172,7 @@ Event restart_event(const EarlierSegment& earlier, const Board& board, double at
   if (event.reset_reason) event.detail += "; reset reason " + *event.reset_reason;
   if (earlier.last_samples.empty()) return event;
   const Sample& last = earlier.last_samples.back();
-  Worst worst(event, last_seconds);
+  Worst worst(event, last_seconds.window);
   worst.add("last_input_volts", last.input_volts.known_mean(), "; last readings {:.2f} V")
       .add("last_input_amperes", last.input_amperes.known_mean(), ", {:.2f} A");
   event.detail += "; in the last seconds";
@@ -166,12 +184,6 @@ Event restart_event(const EarlierSegment& earlier, const Board& board, double at
 }
 
 }  // namespace
-
-void EpisodeFinder::note(const Event& event) {
-  std::erase_if(changes_,
-                [&](const Event& old) { return old.kind == event.kind && old.start_seconds == event.start_seconds; });
-  changes_.push_back(event);
-}
 
 // Returns whether an episode began.
 bool EpisodeFinder::follow(EventKind kind, bool active, const Sample& sample, std::optional<double> lost_ratio) {
@@ -188,13 +200,16 @@ bool EpisodeFinder::follow(EventKind kind, bool active, const Sample& sample, st
   if (!active) return false;
   const bool began = !episodes_.contains(kind);
   Episode& episode = episodes_[kind];
-  if (began) episode.event = {.kind = kind, .start_seconds = sample.end_seconds - sample.seconds, .ongoing = true};
+  if (began) {
+    episode.event = {.kind = kind, .start_seconds = sample.end_seconds - sample.seconds, .ongoing = true};
+    episode.usual_volts = usual_volts_;
+  }
   episode.event.end_seconds = sample.end_seconds;
   episode.window.merge(sample);
   if (lost_ratio) episode.lost_ratio.merge({sample.seconds, *lost_ratio, *lost_ratio, *lost_ratio});
   if (episode.window.seconds < shortest_seconds) return began;
   const std::string before = episode.event.detail;
-  describe(episode.event, episode.window, episode.lost_ratio);
+  describe(episode.event, episode.window, episode.lost_ratio, episode.usual_volts);
   if (!std::exchange(episode.listed, true) || episode.event.detail != before) note(episode.event);
   return began;
 }
@@ -223,22 +238,27 @@ void EpisodeFinder::follow_settings(const Sample& sample, const Board& board) {
 }
 
 EpisodeFinder::Danger EpisodeFinder::add(const Sample& sample, const Board& board, const Throttling& throttling) {
-  const auto follow_throttle = [&](EventKind kind, Limiter cause, bool other_sign) {
-    const auto found = throttling.find(cause);
-    const Throttle throttle = found == throttling.end() ? Throttle{} : found->second;
-    return follow(kind, throttle.active || other_sign, sample, throttle.active ? throttle.lost_ratio : std::nullopt);
+  const auto throttle_of = [&](Limiter cause) {
+    return throttling.contains(cause) ? throttling.at(cause) : Throttle{};
+  };
+  const auto follow_throttle = [&](EventKind kind, Limiter cause, bool other_sign, const Sample& seen) {
+    const Throttle throttle = throttle_of(cause);
+    return follow(kind, throttle.active || other_sign, seen, throttle.active ? throttle.lost_ratio : std::nullopt);
   };
   const bool hot = near_guard(board, guard_).has_value();
-  const bool sagging = shows_under_voltage(sample);
+  const auto supply = sags_.add(sample);
+  usual_volts_ = supply.usual_volts;
   const Level& memory = sample.memory_available_bytes;
   const bool short_of_memory = memory && memory.min < kLowMemoryBytes;
-  bool is_new = follow_throttle(EventKind::kUnderVoltage, Limiter::kUnderVoltage, sagging);
+  bool is_new = follow_throttle(EventKind::kUnderVoltage, Limiter::kUnderVoltage, supply.sag.has_value(),
+                                supply.sag ? *supply.sag : sample);
   is_new = follow(EventKind::kLowMemory, short_of_memory, sample) || is_new;
   const bool was_hot = worst_celsius_ > 0;
-  if (follow_throttle(EventKind::kThermal, Limiter::kThermal, hot || sample.thermally_throttled.max > 0) && hot)
+  if (follow_throttle(EventKind::kThermal, Limiter::kThermal, hot || sample.thermally_throttled.max > 0, sample) && hot)
     is_new = true;
-  follow_throttle(EventKind::kOverCurrent, Limiter::kOverCurrent, false);
-  follow_throttle(EventKind::kPowerCap, Limiter::kPowerCap, false);
+  follow_throttle(EventKind::kOverCurrent, Limiter::kOverCurrent,
+                  is_burst_of_unknown_cost(throttle_of(Limiter::kOverCurrent)), sample);
+  follow_throttle(EventKind::kPowerCap, Limiter::kPowerCap, false, sample);
   follow(EventKind::kFanStall, fan_is_stalled(board), sample);
   follow_settings(sample, board);
 
@@ -250,7 +270,7 @@ EpisodeFinder::Danger EpisodeFinder::add(const Sample& sample, const Board& boar
   if (hotter) worst_celsius_ = board.hottest_zone()->celsius;
   if (shorter) least_memory_bytes_ = memory.min;
   if (is_new || (hot && !was_hot)) return Danger::kNew;
-  return sagging || hotter || shorter ? Danger::kLasting : Danger::kNone;
+  return supply.fallen || hotter || shorter ? Danger::kLasting : Danger::kNone;
 }
 
 std::vector<Event> events_since(const EarlierSegment& earlier, const Board& board, double at_seconds) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "daemon/analysis/measure/board_summary.hpp"
+#include "daemon/store/recorder/wear_events.hpp"
 
 namespace jetwatt {
 namespace {
@@ -45,6 +46,35 @@ void FlightRecorder::close_sample(std::size_t tier) {
   add_to_tier(tier + 1, batch_.samples[tier].emplace_back(std::exchange(open_[tier], {})));
 }
 
+void FlightRecorder::note(Event event) {
+  if (event.id.empty()) event.id = event_id(event, batch_.segment.boot_id);
+  journal_.add(event, simulated_, batch_.segment.end_seconds);
+  std::erase_if(batch_.events, [&](const Event& old) { return old.id == event.id; });
+  batch_.events.push_back(std::move(event));
+}
+
+void FlightRecorder::take_findings() {
+  DiskFindings found = writer_.take_findings();
+  for (const Event& event : found.events) {
+    if (event.is_wear()) {
+      journal_.resume(event);
+    } else {
+      journal_.add(event, simulated_, batch_.segment.end_seconds);
+    }
+  }
+  if (found.wear) wear_ = std::move(found.wear);
+  if (!found.wear_acknowledged || !wear_) return;
+  wear_->accept();
+  writer_.save_wear(wear_->save(), true);
+}
+
+void FlightRecorder::follow_wear(const Sample& sample, const Board& board) {
+  if (!wear_) return;
+  if (board.simulated() == simulated_) wear_->add(sample, board);
+  if (wear_->worth_saving()) writer_.save_wear(wear_->save(), false);
+  for (Event& event : wear_changes(*wear_, journal_.ongoing(), sample.end_seconds)) note(std::move(event));
+}
+
 void FlightRecorder::add(Sample sample, const Board& board, const Throttling& throttling, const BoardTime& now) {
   Segment& segment = batch_.segment;
   const double boot_timestamp = now.timestamp_seconds - now.uptime_seconds;
@@ -56,6 +86,7 @@ void FlightRecorder::add(Sample sample, const Board& board, const Throttling& th
     segment.boot_id = now.boot_id;
     segment.start_seconds = now.uptime_seconds - sample.seconds;
     segment.first_boot_timestamp_seconds = segment.boot_timestamp_seconds;
+    simulated_ = board.simulated();
     writer_.begin(board);
   }
   const PhaseResult phase = describe_phase("recording", board, budget_watts_);
@@ -70,8 +101,11 @@ void FlightRecorder::add(Sample sample, const Board& board, const Throttling& th
   const auto rest = without_impossible(sample);
   add_to_tier(1, rest ? *rest : sample);
 
+  take_findings();
+  follow_wear(sample, board);
   using enum EpisodeFinder::Danger;
   const auto danger = episodes_.add(sample, board, throttling);
+  for (Event& event : episodes_.take_changes()) note(std::move(event));
   early_commits_left_ = std::min(early_commits_left_ + kEarlyCommitsPerSecond * sample.seconds, kMostEarlyCommits);
   const bool due = first || danger == kNew || now.uptime_seconds - committed_at_seconds_ >= kCommitSeconds;
   if (!due && (danger == kNone || early_commits_left_ < 1)) return;
@@ -82,7 +116,7 @@ void FlightRecorder::add(Sample sample, const Board& board, const Throttling& th
 void FlightRecorder::commit(std::function<void()> then) {
   auto batch = uncommitted();
   if (batch && (!batch->samples[0].empty() || batch->segment.stopped)) {
-    if (writer_.commit(std::move(*batch))) episodes_.forget_changes();
+    if (writer_.commit(std::move(*batch))) batch_.events.clear();
     batch_.samples = {};
     committed_at_seconds_ = batch_.segment.end_seconds;
   }
@@ -90,7 +124,12 @@ void FlightRecorder::commit(std::function<void()> then) {
 }
 
 void FlightRecorder::stop() {
-  batch_.segment.stopped = true;
+  constexpr double kLeastSavedSeconds = 60;  // A shorter life has taught the watch of wear next to nothing.
+  Segment& segment = batch_.segment;
+  journal_.stop(simulated_, segment.end_seconds);
+  if (wear_ && segment.end_seconds - segment.start_seconds >= kLeastSavedSeconds)
+    writer_.save_wear(wear_->save(), false);
+  segment.stopped = true;
   commit();
 }
 
@@ -102,14 +141,14 @@ bool FlightRecorder::has_too_many_items() const {
 RecorderHealth FlightRecorder::health() const {
   RecorderHealth health = writer_.health();
   health.uptime_seconds = batch_.segment.end_seconds;
+  health.event_counts = journal_.counts();
+  health.ongoing_events = journal_.ongoing();
   return health;
 }
 
 std::optional<RecorderBatch> FlightRecorder::uncommitted() const {
   if (batch_.segment.description.empty()) return std::nullopt;
-  RecorderBatch batch = batch_;
-  batch.events = episodes_.changes();
-  return batch;
+  return batch_;
 }
 
 }  // namespace jetwatt

@@ -6,6 +6,7 @@
 #include "daemon/analysis/measure/sample_review.hpp"
 #include "daemon/config/config.hpp"
 #include "daemon/store/recorder/episodes.hpp"
+#include "daemon/store/recorder/event_journal.hpp"
 #include "daemon/store/recorder/recorder_file.hpp"
 #include "daemon/store/recorder/recorder_reader.hpp"
 #include "daemon/store/recorder/recorder_writer.hpp"
@@ -34,6 +35,8 @@ class FlightRecorder {
   // Each row has a place for every item that its segment has counted. With too many, a new recorder should follow.
   bool has_too_many_items() const;
   RecorderHealth health() const;
+  // Empty until its state has been read from the disk.
+  const std::optional<WearWatch>& wear() const { return wear_; }
   // Empty before the first sample.
   std::optional<RecorderBatch> uncommitted() const;
 
@@ -41,10 +44,17 @@ class FlightRecorder {
   // Merges a sample of the tier before into this one.
   void add_to_tier(std::size_t tier, const Sample& finer);
   void close_sample(std::size_t tier);
+  void take_findings();
+  void follow_wear(const Sample& sample, const Board& board);
+  // Logs a change of an event, and keeps it for the next commit.
+  void note(Event event);
 
   std::optional<double> budget_watts_;
   RecorderWriter writer_;
   EpisodeFinder episodes_;
+  EventJournal journal_;
+  std::optional<WearWatch> wear_;
+  bool simulated_ = false;
   RecorderBatch batch_;
   std::array<Sample, kTierSeconds.size()> open_;  // The coarse samples that are not complete yet.
   SegmentSettings settings_;

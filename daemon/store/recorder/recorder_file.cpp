@@ -105,6 +105,7 @@ bool RecorderFile::follow_path() {
   database_ = Database(folder_.path_of(StateFolder::kRecorder));
   open();
   saved_channels_ = 0;
+  last_position_ = 0;
   // The file may be an earlier copy of the one that was there.
   const auto all = segments();
   const bool has_own = saved_ && !all.empty() && all.back().boot_id == saved_->boot_id &&
@@ -147,6 +148,34 @@ void RecorderFile::save_segment(const Segment& segment) {
   saved_->id = id;
 }
 
+// An event keeps the position of the row that it replaces. That of wear may be in an earlier segment.
+void RecorderFile::save_event(std::int64_t segment, Event event, double now_seconds) {
+  const std::int64_t kind = static_cast<int>(event.kind);
+  const std::int64_t key = position_of(segment, event.start_seconds) + kind;
+  std::int64_t replaced_key = key;
+  event.position = 0;
+  for (auto row = database_.query("SELECT key, json FROM events WHERE key BETWEEN ? AND ? AND key % ? = ? "
+                                  "ORDER BY key DESC LIMIT 1",
+                                  event.first_timestamp_seconds ? 0 : key, key, kKeysInEventMillisecond, kind);
+       row.next();) {
+    try {
+      const Event stored = event_from_json(row.bytes(1));
+      if (stored.id != event.id) continue;
+      replaced_key = row.integer(0);
+      event.position = stored.position;
+    } catch (const std::exception&) {
+      database_.note_damage();
+    }
+  }
+  if (event.position == 0)
+    event.position = last_position_ = std::max(last_position_ + 1, position_of(segment, now_seconds));
+  if (replaced_key != key) database_.execute("DELETE FROM events WHERE key = ?", replaced_key);
+  // The column holds the time of writing, by which a reader finds what has changed. The JSON has the true end.
+  database_.execute("INSERT OR REPLACE INTO events VALUES (?, ?, ?)", key,
+                    event.ongoing ? std::nullopt : std::optional(std::max(event.end_seconds, now_seconds)),
+                    event_json(event));
+}
+
 // Writing samples touches neither the segment's row nor its channels, but no one could read them without those.
 void RecorderFile::check_own_segment() {
   database_.script("PRAGMA shrink_memory");  // What SQLite remembers of a page says nothing of the disk.
@@ -187,11 +216,7 @@ void RecorderFile::commit(const RecorderBatch& batch) {
         }
       }
       store_new_channels(database_, id, encoder_, saved_channels_);
-      for (const Event& event : batch.events) {
-        database_.execute("INSERT OR REPLACE INTO events VALUES (?, ?, ?)",
-                          key_of(id, event.start_seconds) * kKeysInEventMillisecond + static_cast<int>(event.kind),
-                          event.ongoing ? std::nullopt : std::optional(event.end_seconds), event_json(event));
-      }
+      for (const Event& event : batch.events) save_event(id, event, batch.segment.end_seconds);
     });
   } catch (...) {
     saved_ = before;

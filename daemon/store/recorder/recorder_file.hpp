@@ -103,12 +103,17 @@ class RecorderFile {
   // The samples between two times of a segment, from that tier where it has them, and from another one elsewhere.
   using Visit = std::function<void(const Sample&)>;
   void for_each_sample(const Segment& segment, std::size_t tier, double from, double to, const Visit& visit);
-  // The newest `most`.
+  // The newest `most` of those that began up to `to`, and are ongoing or were written at `from` or later.
   std::vector<Event> events(const Segment& segment, double from, double to, std::size_t most);
+  // From when on nothing of a segment has been deleted for its age. Infinite if it has no samples.
+  double kept_from(const Segment& segment);
+  // While the result lives, every read sees the file as it is now.
+  std::optional<Statement> hold_still();
 
  private:
   void open();
   void save_segment(const Segment& segment);
+  void save_event(std::int64_t segment, Event event, double now_seconds);
   void check_own_segment();
   double room_bytes() const;
 
@@ -117,6 +122,7 @@ class RecorderFile {
   std::optional<Segment> saved_;  // The segment that is being written, as the file has it.
   SampleCodec encoder_{{}};
   std::size_t saved_channels_ = 0;  // How many of the encoder's the file has.
+  std::int64_t last_position_ = 0;  // The last that was given to an event.
 };
 
 // Whether the board stayed up between two segments.

@@ -27,6 +27,21 @@ inline double seconds_of(std::int64_t key) {
   return static_cast<double>(key % kKeysInSegment) / 1000;
 }
 
+// An event's position is on the scale of the keys of events, but it holds the time at which the event was first
+// written. So an event that is found late still comes after all that were written before it. A row of an earlier
+// release has no position, and its key stands for one.
+inline std::int64_t position_of(std::int64_t segment, double seconds) {
+  return key_of(segment, seconds) * kKeysInEventMillisecond;
+}
+
+inline std::int64_t segment_at(std::int64_t position) {
+  return position / kKeysInEventMillisecond / kKeysInSegment;
+}
+
+inline double seconds_at(std::int64_t position) {
+  return seconds_of(position / kKeysInEventMillisecond);
+}
+
 inline KeyRange keys_of(std::int64_t segment, double from = 0) {
   return {key_of(segment, from), key_of(segment, HUGE_VAL)};
 }

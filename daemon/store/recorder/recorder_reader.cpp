@@ -11,6 +11,7 @@
 #include "daemon/model/rising_counts.hpp"
 #include "daemon/store/recorder/placing.hpp"
 #include "daemon/store/recorder/recorder_file.hpp"
+#include "daemon/store/recorder/recorder_keys.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {
@@ -38,10 +39,13 @@ bool is_simulated(const Segment& segment) {
 }  // namespace
 
 RecorderReader::RecorderReader(const std::string& state_dir, const BoardTime& now,
-                               std::optional<RecorderBatch> uncommitted)
+                               std::optional<RecorderBatch> uncommitted, View view)
     : uncommitted_(std::move(uncommitted)), now_(now) {
-  if (StateFolder(state_dir).may_have(StateFolder::kRecorder)) {
-    segments_ = file_.emplace(state_dir).segments();
+  if (const StateFolder folder(state_dir); folder.may_have(StateFolder::kRecorder)) {
+    has_writer_ = folder.is_locked(StateFolder::kLocks, 0);
+    file_.emplace(state_dir);
+    if (view == View::kStill) still_ = file_->hold_still();
+    segments_ = file_->segments();
   }
   if (uncommitted_ && (segments_.empty() || segments_.back().start_seconds != uncommitted_->segment.start_seconds)) {
     segments_.push_back(uncommitted_->segment);
@@ -191,52 +195,97 @@ double RecorderReader::placed(double timestamp_seconds, const std::string& boot_
   return timestamp_seconds;
 }
 
+void RecorderReader::place_events(std::vector<Event> events, std::size_t segment_index, std::vector<Event>& all) const {
+  constexpr double kStaleSeconds = 20;
+  if (events.empty()) return;
+  const Segment& segment = segments_[segment_index];
+  const Segment* const before = segment_index > 0 ? &segments_[segment_index - 1] : nullptr;
+  const double boot = segment.boot_timestamp_seconds;
+  const bool last = &segment == &segments_.back();
+  // A daemon that cannot write for a while has not ended its episodes.
+  const bool alive =
+      now_seconds_ < boot + segment.end_seconds + kStaleSeconds || (has_writer_ && segment.boot_id == now_.boot_id);
+  const bool real_now = !simulated();
+  const bool simulated_then = is_simulated(segment);
+  for (Event& event : events) {
+    event.ongoing = event.ongoing && last && (event.is_wear() || (alive && !segment.stopped));
+    event.end_seconds += boot;
+    event.start_seconds = std::min(event.start_seconds + boot, event.first_timestamp_seconds.value_or(HUGE_VAL));
+    if (event.ongoing && event.is_wear()) event.end_seconds = std::max(event.end_seconds, now_seconds_);
+    // A restart begins with the last sample of the boot before.
+    const bool restart = event.kind == EventKind::kRestart && before != nullptr;
+    if (restart) event.start_seconds = before->boot_timestamp_seconds + before->end_seconds;
+    if (segment.time_estimated) event.detail += " (time estimated)";
+    if (real_now && (simulated_then || (restart && is_simulated(*before)))) event.detail += " (simulated)";
+    all.push_back(std::move(event));
+  }
+}
+
+Event run_event(const RunResult& run) {
+  Event event{.kind = EventKind::kRun,
+              .start_seconds = run.start_timestamp_seconds,
+              .end_seconds = run.start_timestamp_seconds + run.seconds,
+              .ongoing = std::ranges::count(run.notes, "still_going", &Note::code) > 0,
+              .detail = fmt::format("run {} ({})", run.id.value_or(0), run.plan),
+              .run = run.id};
+  if (run.verdict) {
+    event.detail +=
+        ": " + name(*run.verdict) + (run.reasons.empty() ? "" : ": " + text::join(words_of(run.reasons), "; "));
+  }
+  event.id = event_id(event, run.board.boot_id.value_or(""));
+  return event;
+}
+
+std::optional<Event> RecorderReader::event_of(const RunResult& run) const {
+  if (type_of(run.kind).work == RunType::kPastReadings) return std::nullopt;
+  Event event = run_event(run);
+  if (run.simulated && !simulated()) event.detail += " (simulated)";
+  return event;
+}
+
+std::vector<Event> RecorderReader::events_written_after(std::int64_t position, double timestamp_seconds) {
+  constexpr double kMarginSeconds = 1;  // The positions of one commit run a little ahead of its time.
+  std::vector<Event> all;
+  for (std::size_t i = 0; file_ && i < segments_.size(); ++i) {
+    const Segment& segment = segments_[i];
+    if (segment.id < segment_at(position)) continue;
+    double from = std::min(timestamp_seconds - segment.boot_timestamp_seconds, segment.end_seconds);
+    if (segment.id == segment_at(position)) from = std::max(from, seconds_at(position));
+    place_events(file_->events(segment, from - kMarginSeconds, HUGE_VAL, SIZE_MAX), i, all);
+  }
+  return all;
+}
+
+bool RecorderReader::may_have_deleted_after(std::int64_t position) {
+  constexpr double kRoundingSlackSeconds = 0.5;
+  if (!file_ || segments_.empty()) return false;
+  const Segment& oldest = segments_.front();
+  if (segment_at(position) != oldest.id) return segment_at(position) < oldest.id;
+  const double kept_from = file_->kept_from(oldest);
+  return std::isfinite(kept_from) && seconds_at(position) + kRoundingSlackSeconds < kept_from;
+}
+
 std::vector<Event> RecorderReader::events(const Stretch& stretch, const std::vector<RunResult>& runs,
                                           std::size_t most) {
-  constexpr double kStaleSeconds = 20;
-  const bool real_now = !simulated();
   std::vector<Event> all;
-  for (auto segment = segments_.rbegin(); segment != segments_.rend() && all.size() < most; ++segment) {
-    const double boot = segment->boot_timestamp_seconds;
-    if (boot + segment->start_seconds > stretch.until_seconds) continue;
-    auto found = file_ && segment->id != 0
-                     ? file_->events(*segment, stretch.since_seconds - boot, stretch.until_seconds - boot, most)
-                     : std::vector<Event>{};
-    const bool last = segment == segments_.rbegin();
-    if (last && uncommitted_) {
+  for (std::size_t i = segments_.size(); i-- > 0 && all.size() < most;) {
+    const Segment& segment = segments_[i];
+    const double from = stretch.since_seconds - segment.boot_timestamp_seconds;
+    const double to = stretch.until_seconds - segment.boot_timestamp_seconds;
+    auto found = file_ && segment.id != 0 ? file_->events(segment, from, std::max(to, segment.start_seconds), most)
+                                          : std::vector<Event>{};
+    if (i + 1 == segments_.size() && uncommitted_) {
       for (const Event& event : uncommitted_->events) {
-        std::erase_if(found, [&](const Event& old) {
-          return old.kind == event.kind && old.start_seconds == event.start_seconds;
-        });
+        std::erase_if(found, [&](const Event& old) { return old.id == event.id; });
         found.push_back(event);
       }
     }
-    const bool running = last && !segment->stopped && now_seconds_ < boot + segment->end_seconds + kStaleSeconds;
-    const bool simulated_then = !found.empty() && is_simulated(*segment);
-    for (Event& event : found) {
-      event.ongoing = event.ongoing && running;
-      event.end_seconds += boot;
-      event.start_seconds += boot;
-      // A restart begins with the last sample of the boot before.
-      const auto before = std::next(segment);
-      const bool restart = event.kind == EventKind::kRestart && before != segments_.rend();
-      if (restart) event.start_seconds = before->boot_timestamp_seconds + before->end_seconds;
-      if (segment->time_estimated) event.detail += " (time estimated)";
-      if (real_now && (simulated_then || (restart && is_simulated(*before)))) event.detail += " (simulated)";
-      all.push_back(std::move(event));
-    }
+    // Only wear can have begun before the segment that holds it.
+    if (segment.start_seconds > to) std::erase_if(found, [](const Event& event) { return !event.is_wear(); });
+    place_events(std::move(found), i, all);
   }
   for (const RunResult& run : runs) {
-    if (type_of(run.kind).work == RunType::kPastReadings) continue;
-    std::string detail = fmt::format("run {} ({})", run.id.value_or(0), run.plan);
-    if (run.verdict)
-      detail += ": " + name(*run.verdict) + (run.reasons.empty() ? "" : ": " + text::join(words_of(run.reasons), "; "));
-    if (real_now && run.simulated) detail += " (simulated)";
-    all.push_back({.kind = EventKind::kRun,
-                   .start_seconds = run.start_timestamp_seconds,
-                   .end_seconds = run.start_timestamp_seconds + run.seconds,
-                   .detail = detail,
-                   .run = run.id});
+    if (auto event = event_of(run)) all.push_back(std::move(*event));
   }
   std::erase_if(all, [&](const Event& event) {
     return event.end_seconds < stretch.since_seconds || event.start_seconds > stretch.until_seconds;

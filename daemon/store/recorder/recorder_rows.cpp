@@ -195,16 +195,29 @@ std::vector<Segment> RecorderFile::segments() {
   return all;
 }
 
+std::optional<Statement> RecorderFile::hold_still() {
+  std::optional<Statement> open_query;
+  if (!database_.unless_damaged([&] { open_query.emplace(database_.query("SELECT 1 FROM sqlite_master")).next(); }))
+    return std::nullopt;
+  return open_query;
+}
+
+// A coarse sample stays until its end is past the limit.
+double RecorderFile::kept_from(const Segment& segment) {
+  double seconds = first_start(database_, segment.id, 0);
+  for (std::size_t tier = 1; tier < kTierSeconds.size(); ++tier) {
+    if (const auto key = first_sound_key(database_, on_tier("tier{}", tier), keys_of(segment.id)))
+      seconds = std::min(seconds, seconds_of(*key));
+  }
+  return seconds;
+}
+
 void RecorderFile::for_each_sample(const Segment& segment, std::size_t tier, double from, double to,
                                    const Visit& visit) {
-  std::optional<Statement> snapshot;
+  const auto snapshot = hold_still();
   TierReader reader{database_, segment.id, SampleCodec({}), visit};
-  const bool has_channels = database_.unless_damaged([&] {
-    // While this query is open, all the others see the file as it is now.
-    snapshot.emplace(database_.query("SELECT 1 FROM sqlite_master")).next();
-    reader.codec = stored_codec(database_, "segment", segment.id);
-  });
-  if (!has_channels) return;
+  if (!snapshot || !database_.unless_damaged([&] { reader.codec = stored_codec(database_, "segment", segment.id); }))
+    return;
   from = std::max(from, segment.start_seconds);
   // What is too old for the tier that was asked for comes from the coarser ones.
   for (std::size_t coarser = kTierSeconds.size() - 1; coarser > tier; --coarser) {
@@ -218,10 +231,10 @@ void RecorderFile::for_each_sample(const Segment& segment, std::size_t tier, dou
 }
 
 std::vector<Event> RecorderFile::events(const Segment& segment, double from, double to, std::size_t most) {
-  std::deque<std::string> newest;
+  std::deque<std::pair<std::int64_t, std::string>> newest;
   const auto keep = [&](const Statement& row) {
     const bool ongoing = row.integer(1) != 0;
-    if (ongoing || row.real(2) >= from) newest.push_front(row.text(3));
+    if (ongoing || row.real(2) >= from) newest.emplace_front(row.integer(0), row.text(3));
     if (newest.size() > most) newest.pop_back();
     return true;
   };
@@ -229,9 +242,11 @@ std::vector<Event> RecorderFile::events(const Segment& segment, double from, dou
       "SELECT key, end_seconds IS NULL, end_seconds, json FROM events WHERE key BETWEEN ? AND ?",
       event_keys_of(segment.id, to), keep);
   std::vector<Event> found;
-  for (const std::string& json : newest) {
+  for (const auto& [key, json] : newest) {
     try {
       Event& event = found.emplace_back(event_from_json(json));
+      if (event.position == 0) event.position = key;
+      if (event.id.empty()) event.id = event_id(event, segment.boot_id);
       if (event.ongoing) event.end_seconds = std::max(event.end_seconds, segment.end_seconds);
     } catch (const std::exception&) {
       database_.note_damage();

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cmath>
+#include <utility>
 
 #include "daemon/os/log.hpp"
 #include "daemon/store/boot_log.hpp"
@@ -33,6 +34,10 @@ struct RecorderWriter::Disk {
     if (!fault || !attempt([&] { write(batch); })) in_last_recorded_boot = true;
     mark_life(batch.segment, !fault);
     if (batch.segment.stopped) return close(batch.segment);
+    if (looked_back && folder.has(StateFolder::kWearAcknowledged)) {
+      const std::lock_guard guard(mutex);
+      findings.wear_acknowledged = true;
+    }
     // Also after a failure, since deleting frees pages for the next commit.
     if (!file || uptime_seconds < next_prune_seconds) return;
     next_prune_seconds = uptime_seconds + kPruneSeconds;
@@ -79,7 +84,9 @@ struct RecorderWriter::Disk {
     if (left_to_another) return;
     if (!file) file.emplace(folder.path());
     if (!looked_back) {
-      keep(look_back(batch.segment));
+      auto events = look_back(batch.segment);
+      keep(events);
+      hand_over(std::move(events));
       note_boot(folder, root, batch.segment.boot_id);
       looked_back = true;
     }
@@ -133,7 +140,6 @@ struct RecorderWriter::Disk {
   }
 
   std::vector<Event> look_back(const Segment& segment) {
-    constexpr double kLastSeconds = 10;
     auto segments = file->segments();
     if (segments.empty() || segments.back().boot_id == kLostBootId) return {};
     const Segment& last = segments.back();
@@ -151,10 +157,12 @@ struct RecorderWriter::Disk {
       earlier.later_orderly = boot_log.later_boots_ended_in_shutdown(last.boot_id);
     }
     if (has_its_end) {
-      file->for_each_sample(last, 0, last.end_seconds - kLastSeconds, HUGE_VAL,
+      file->for_each_sample(last, 0, last.end_seconds - EarlierSegment::kNeededSeconds, HUGE_VAL,
                             [&](const Sample& sample) { earlier.last_samples.push_back(sample); });
     }
     auto events = events_since(earlier, first_board, segment.start_seconds);
+    for (Event& event : events) event.id = event_id(event, segment.boot_id);
+    carry_wear(last, segment, events);
     // If only the daemon restarted, the board's restart is in the first segment of this boot.
     auto first = segments.end() - 1;
     while (first != segments.begin() && same_boot(*std::prev(first), *first)) --first;
@@ -163,6 +171,40 @@ struct RecorderWriter::Disk {
       if (event.kind == EventKind::kRestart) health.restart = event;
     }
     return events;
+  }
+
+  // The row of ongoing wear moves on to each new segment, so that it is one event and outlasts the age limit.
+  void carry_wear(const Segment& last, const Segment& segment, std::vector<Event>& events) {
+    if (SegmentSettings::read_latest(last.description).simulated != first_board.simulated()) return;
+    for (Event& event : file->events(last, HUGE_VAL, HUGE_VAL, SIZE_MAX)) {
+      if (!event.is_wear()) continue;
+      if (!event.first_timestamp_seconds)
+        event.first_timestamp_seconds = last.boot_timestamp_seconds + event.start_seconds;
+      event.start_seconds = event.end_seconds = segment.start_seconds;
+      events.push_back(event);
+    }
+  }
+
+  void hand_over(std::vector<Event> events) {
+    const char* const wear_file = StateFolder::wear_file(first_board.simulated());
+    WearWatch wear;
+    log_failure(Priority::kWarning, "what is normal for the fan and the supply is learned again", [&] {
+      if (folder.has(wear_file)) wear = WearWatch(folder.read(wear_file));
+    });
+    const std::lock_guard guard(mutex);
+    findings = {std::move(events), std::move(wear)};
+  }
+
+  void save_wear(const std::string& state, bool acknowledged) {
+    if (!lock) return;
+    try {
+      folder.replace(StateFolder::wear_file(first_board.simulated()), state);
+      if (acknowledged) folder.remove(StateFolder::kWearAcknowledged);
+      wear_is_saved = true;
+    } catch (const std::exception& error) {
+      if (std::exchange(wear_is_saved, false))
+        log(Priority::kWarning, fmt::format("{}; a restart would lose the latest figures of wear", error.what()));
+    }
   }
 
   const std::string root;
@@ -180,8 +222,10 @@ struct RecorderWriter::Disk {
   double uptime_seconds = 0;  // Of the batch at hand.
   double next_prune_seconds = 0;
   double next_repair_seconds = 0;
-  std::mutex mutex;  // For `health`.
+  bool wear_is_saved = true;
+  std::mutex mutex;  // For the two below.
   RecorderHealth health;
+  DiskFindings findings;
 };
 
 RecorderWriter::RecorderWriter(const config::Config& config)
@@ -207,6 +251,15 @@ bool RecorderWriter::commit(RecorderBatch batch) {
   if (queue_.add(std::move(task), last)) return true;
   disk_->report("cannot write, and keeps trying: the disk does not answer", seconds);
   return false;
+}
+
+DiskFindings RecorderWriter::take_findings() {
+  const std::lock_guard guard(disk_->mutex);
+  return std::exchange(disk_->findings, {});
+}
+
+void RecorderWriter::save_wear(std::string state, bool acknowledged) {
+  queue_.add([disk = disk_, text = std::move(state), acknowledged] { disk->save_wear(text, acknowledged); });
 }
 
 RecorderHealth RecorderWriter::health() const {

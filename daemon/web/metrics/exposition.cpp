@@ -90,10 +90,26 @@ void add_health(Scrape& scrape, const Board& board, bool simulated) {
 void add_recorder(Scrape& scrape, const RecorderHealth& recorder) {
   scrape.add_flag("recorder_up", recorder.up);
   scrape.add("recorder_lost_seconds_total", recorder.lost_seconds);
+  for (const auto& [kind, count] : recorder.event_counts) {
+    scrape.add("events_total", count, {name(kind)});
+    scrape.add_flag("event_ongoing", std::ranges::count(recorder.ongoing_events, kind, &Event::kind) > 0, {name(kind)});
+  }
   if (!recorder.restart) return;
   if (const auto orderly = recorder.restart->orderly; orderly.has_value())
     scrape.add_flag("restart_unclean", !*orderly);
   scrape.add("restart_age_seconds", recorder.uptime_seconds - recorder.restart->end_seconds);
+}
+
+void add_wear(Scrape& scrape, const Watched& watched) {
+  if (const auto& fan = watched.fan_wear) {
+    scrape.add("fan_wear_speed_rpm", fan->before_rpm, {"before"});
+    scrape.add("fan_wear_speed_rpm", fan->now_rpm, {"now"});
+    scrape.add("fan_wear_pwm_ratio", fan->duty_ratio);
+  }
+  if (const auto& supply = watched.supply_wear) {
+    scrape.add("supply_wear_resistance_ohms", supply->before_ohms, {"before"});
+    scrape.add("supply_wear_resistance_ohms", supply->now_ohms, {"now"});
+  }
 }
 
 void add_work(Scrape& scrape, const Tally& totals, const Latency& recent) {
@@ -153,6 +169,7 @@ std::string exposition(const Board& board, std::optional<double> user_budget_wat
   add_activity(scrape, board);
   add_health(scrape, board, board.simulated() || (live && live->simulated));
   if (watched.recorder) add_recorder(scrape, *watched.recorder);
+  add_wear(scrape, watched);
   for (const auto& [cause, throttle] : watched.throttling) {
     scrape.add_flag("throttled", throttle.throttled(), {name(cause)});
     scrape.add("throttle_lost_seconds_total", throttle.lost_seconds, {name(cause)});

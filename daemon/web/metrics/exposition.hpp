@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemon/analysis/wear/wear_watch.hpp"
 #include "daemon/model/event.hpp"
 #include "daemon/model/result.hpp"
 #include "daemon/model/sample.hpp"
@@ -47,6 +48,8 @@ struct Watched {
   Throttling throttling;
   Tally tally;
   Latency recent;
+  std::optional<FanWear> fan_wear;
+  std::optional<SupplyWear> supply_wear;
 };
 
 // One scrape in Prometheus's text format.

@@ -148,8 +148,7 @@ Html event_list(const std::vector<Event>& events) {
   Html items;
   for (auto event = events.rbegin(); event != events.rend(); ++event) {
     const double seconds = event->end_seconds - event->start_seconds;
-    const bool harmless =
-        event->kind == EventKind::kRun || event->kind == EventKind::kModeChange || event->orderly == true;
+    const bool harmless = event->is_harmless();
     const std::string length = (seconds > 0 ? " " + duration(seconds) : "") + (event->ongoing ? " so far" : "");
     items += element("li", element("time", local_timestamp(event->start_seconds)) +
                                element("span", element(harmless ? "b" : "b class='warn'", name(event->kind)) +
