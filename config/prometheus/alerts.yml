@@ -97,14 +97,45 @@ groups:
           summary: "The current limit is slowing {{ $labels.instance }} under load"
           action: "Choose a lower power mode; `jetwatt curve` shows what each costs. A larger supply does not raise the limit."
 
+      # The flight recorder finds a sag on any module. The hardware's alarm, where there is one, needs no recorder.
       - alert: JetwattUnderVoltage
         expr: |
-          (increase(jetwatt_under_voltage_events_total[15m]) > 0)
+          max by (job, instance) (
+              increase(jetwatt_under_voltage_events_total[15m]) > 0
+              or increase(jetwatt_events_total{kind="under_voltage"}[15m]) > 0
+              or max_over_time(jetwatt_event_ongoing{kind="under_voltage"}[15m]) > 0)
             * on (job, instance) group_left (simulated) jetwatt_board_info
         labels: {severity: critical}
         annotations:
-          summary: "The input voltage of {{ $labels.instance }} sagged until the module throttled"
-          action: "Check the supply, the cable and the connector. The `supply` plan measures their resistance."
+          summary: "The input voltage of {{ $labels.instance }} sagged"
+          action: "`jetwatt events` has the volts. Check the supply, the cable and the connector: the `supply` plan measures their resistance."
+
+      # The daemon has watched wear for days before it says so, so these two need no `for`. $value is the figure now.
+      - alert: JetwattSupplyWear
+        expr: |
+          max by (job, instance) (jetwatt_supply_wear_resistance_ohms{when="now"}
+              and on (job, instance) jetwatt_event_ongoing{kind="supply_wear"} == 1)
+            * on (job, instance) group_left (simulated) jetwatt_board_info
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            The resistance of the supply of {{ $labels.instance }} has risen
+            {{ with printf "jetwatt_supply_wear_resistance_ohms{job=%q, instance=%q, when='before'}" $labels.job $labels.instance | query -}}
+            from {{ . | first | value | printf "%.3f" }} {{ end }}to {{ $value | printf "%.3f" }} Ω
+          action: "Check the cable, the connector and the supply. After a deliberate change, run `jetwatt acknowledge --wear`."
+
+      - alert: JetwattFanWear
+        expr: |
+          max by (job, instance) (jetwatt_fan_wear_speed_rpm{when="now"}
+              and on (job, instance) jetwatt_event_ongoing{kind="fan_wear"} == 1)
+            * on (job, instance) group_left (simulated) jetwatt_board_info
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            The fan of {{ $labels.instance }} has slowed
+            {{ with printf "jetwatt_fan_wear_speed_rpm{job=%q, instance=%q, when='before'}" $labels.job $labels.instance | query -}}
+            from {{ . | first | value | printf "%.0f" }} {{ end }}to {{ $value | printf "%.0f" }} rpm at the same drive
+          action: "Clean or replace the fan. After a deliberate change, run `jetwatt acknowledge --wear`."
 
       # A fan may stand still at a low drive.
       - alert: JetwattFanStalled
@@ -131,9 +162,13 @@ groups:
           summary: "{{ $labels.instance }} cannot read its {{ $labels.source }} sensors"
           action: "`jetwatt status` names the file and the error. Alerts that need these sensors are blind meanwhile."
 
-      # Remove this if your boards are switched off as a matter of course.
+      # Give a board that is switched off as a matter of course the target label may_be_off="true".
+      # Of a board that pushes, only the labels of its latest push count.
       - alert: JetwattDown
-        expr: up{job="jetwatt"} == 0 or time() - jetwatt:last_push:timestamp_seconds > 120
+        expr: |
+          up{job="jetwatt", may_be_off!="true"} == 0
+            or time() - (jetwatt:last_push:timestamp_seconds{may_be_off!="true"}
+              == on (job, instance) group_left () max by (job, instance) (jetwatt:last_push:timestamp_seconds)) > 120
         for: 10m
         labels: {severity: warning}
         annotations:

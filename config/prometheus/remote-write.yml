@@ -9,6 +9,7 @@ scrape_configs:
       - targets: [127.0.0.1:9755]
         labels:
           instance: robot-001  # Give each board its own, or their series collide.
+          # may_be_off: "true"  # For a board that is switched off at night: it then raises no JetwattDown.
 
 remote_write:
   - url: https://prometheus.example/api/v1/write

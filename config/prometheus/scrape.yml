@@ -19,6 +19,9 @@ scrape_configs:
       - targets:
           - robot-001.example:9755
           - robot-002.example:9755
+      # These are switched off at night, and raise no JetwattDown.
+      # - targets: [robot-003.example:9755]
+      #   labels: {may_be_off: "true"}
     relabel_configs:
       # Name each board by its host. A port other than 9755 is kept, since two boards may share a host name.
       - source_labels: [__address__]

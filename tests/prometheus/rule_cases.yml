@@ -251,6 +251,83 @@ tests:
         expr: count by (instance) (ALERTS{alertname="JetwattUnderVoltage", alertstate="firing"})
         exp_samples: []
 
+  - name: JetwattUnderVoltage, from the flight recorder
+    interval: 1m
+    input_series:
+      - {series: 'jetwatt_events_total{job="jetwatt", instance="dip", kind="under_voltage"}', values: 0x4 1x30}
+      - {series: 'jetwatt_event_ongoing{job="jetwatt", instance="dip", kind="under_voltage"}', values: 0x35}
+      - {series: 'jetwatt_events_total{job="jetwatt", instance="lasting", kind="under_voltage"}', values: 1x35}
+      - {series: 'jetwatt_event_ongoing{job="jetwatt", instance="lasting", kind="under_voltage"}', values: 1x35}
+      - {series: 'jetwatt_under_voltage_events_total{job="jetwatt", instance="lasting"}', values: 0x2 9x32}
+      - {series: 'jetwatt_events_total{job="jetwatt", instance="hot", kind="under_voltage"}', values: 3x35}
+      - {series: 'jetwatt_events_total{job="jetwatt", instance="hot", kind="thermal"}', values: 0+1x35}
+      - {series: 'jetwatt_board_info{job="jetwatt", instance="dip", simulated="false"}', values: 1x100}
+      - {series: 'jetwatt_board_info{job="jetwatt", instance="lasting", simulated="false"}', values: 1x100}
+      - {series: 'jetwatt_board_info{job="jetwatt", instance="hot", simulated="false"}', values: 1x100}
+    promql_expr_test:
+      - eval_time: 6m
+        expr: count by (instance) (ALERTS{alertname="JetwattUnderVoltage", alertstate="firing"})
+        exp_samples: [{labels: '{instance="dip"}', value: 1}, {labels: '{instance="lasting"}', value: 1}]
+      - eval_time: 30m
+        expr: count by (instance) (ALERTS{alertname="JetwattUnderVoltage", alertstate="firing"})
+        exp_samples: [{labels: '{instance="lasting"}', value: 1}]
+
+  - name: JetwattFanWear
+    interval: 1m
+    input_series:
+      - {series: 'jetwatt_event_ongoing{job="jetwatt", instance="bad", kind="fan_wear"}', values: 1x9 0x9}
+      - {series: 'jetwatt_fan_wear_speed_rpm{job="jetwatt", instance="bad", when="before"}', values: 3000x19}
+      - {series: 'jetwatt_fan_wear_speed_rpm{job="jetwatt", instance="bad", when="now"}', values: 2400x19}
+      - {series: 'jetwatt_event_ongoing{job="jetwatt", instance="good", kind="fan_wear"}', values: 0x19}
+      - {series: 'jetwatt_fan_wear_speed_rpm{job="jetwatt", instance="good", when="before"}', values: 2950x19}
+      - {series: 'jetwatt_fan_wear_speed_rpm{job="jetwatt", instance="good", when="now"}', values: 2950x19}
+      - {series: 'jetwatt_event_ongoing{job="jetwatt", instance="good", kind="thermal"}', values: 1x19}
+      - {series: 'jetwatt_board_info{job="jetwatt", instance="bad", simulated="false"}', values: 1x100}
+      - {series: 'jetwatt_board_info{job="jetwatt", instance="good", simulated="false"}', values: 1x100}
+    promql_expr_test:
+      - eval_time: 5m
+        expr: count by (instance) (ALERTS{alertname="JetwattFanWear", alertstate="firing"})
+        exp_samples: [{labels: '{instance="bad"}', value: 1}]
+      - eval_time: 15m
+        expr: count by (instance) (ALERTS{alertname="JetwattFanWear", alertstate="firing"})
+        exp_samples: []
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: JetwattFanWear
+        exp_alerts:
+          - exp_labels: {job: jetwatt, instance: bad, simulated: "false", severity: warning}
+            exp_annotations:
+              summary: The fan of bad has slowed from 3000 to 2400 rpm at the same drive
+              action: Clean or replace the fan. After a deliberate change, run `jetwatt acknowledge --wear`.
+
+  - name: JetwattSupplyWear
+    interval: 1m
+    input_series:
+      - {series: 'jetwatt_event_ongoing{job="jetwatt", instance="bad", kind="supply_wear"}', values: 1x9 0x9}
+      - {series: 'jetwatt_supply_wear_resistance_ohms{job="jetwatt", instance="bad", when="before"}', values: 0.05x19}
+      - {series: 'jetwatt_supply_wear_resistance_ohms{job="jetwatt", instance="bad", when="now"}', values: 0.125x19}
+      - {series: 'jetwatt_event_ongoing{job="jetwatt", instance="good", kind="supply_wear"}', values: 0x19}
+      - {series: 'jetwatt_supply_wear_resistance_ohms{job="jetwatt", instance="good", when="before"}', values: 0.055x19}
+      - {series: 'jetwatt_supply_wear_resistance_ohms{job="jetwatt", instance="good", when="now"}', values: 0.055x19}
+      - {series: 'jetwatt_event_ongoing{job="jetwatt", instance="good", kind="thermal"}', values: 1x19}
+      - {series: 'jetwatt_board_info{job="jetwatt", instance="bad", simulated="false"}', values: 1x100}
+      - {series: 'jetwatt_board_info{job="jetwatt", instance="good", simulated="false"}', values: 1x100}
+    promql_expr_test:
+      - eval_time: 5m
+        expr: count by (instance) (ALERTS{alertname="JetwattSupplyWear", alertstate="firing"})
+        exp_samples: [{labels: '{instance="bad"}', value: 1}]
+      - eval_time: 15m
+        expr: count by (instance) (ALERTS{alertname="JetwattSupplyWear", alertstate="firing"})
+        exp_samples: []
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: JetwattSupplyWear
+        exp_alerts:
+          - exp_labels: {job: jetwatt, instance: bad, simulated: "false", severity: warning}
+            exp_annotations:
+              summary: The resistance of the supply of bad has risen from 0.050 to 0.125 Ω
+              action: Check the cable, the connector and the supply. After a deliberate change, run `jetwatt acknowledge --wear`.
+
   - name: JetwattFanStalled
     interval: 1m
     input_series:
@@ -325,6 +402,21 @@ tests:
       - eval_time: 7d10m
         expr: count by (instance) (ALERTS{alertname="JetwattDown", alertstate="firing"})
         exp_samples: []
+
+  - name: JetwattDown, for boards that may be off
+    interval: 1m
+    input_series:
+      - {series: 'up{job="jetwatt", instance="scraped", may_be_off="true"}', values: 0x30}
+      - {series: 'up{job="jetwatt", instance="pushing", may_be_off="true", pushed="true"}', values: 1x5}
+      - {series: 'up{job="jetwatt", instance="label-added", pushed="true"}', values: 1x3}
+      - {series: 'up{job="jetwatt", instance="label-added", may_be_off="true", pushed="true"}', values: _x5 1x3}
+      - {series: 'up{job="jetwatt", instance="label-removed", may_be_off="true", pushed="true"}', values: 1x3}
+      - {series: 'up{job="jetwatt", instance="label-removed", pushed="true"}', values: _x5 1x3}
+      - {series: 'up{job="jetwatt", instance="must-be-on", may_be_off="false"}', values: 0x30}
+    promql_expr_test:
+      - eval_time: 30m
+        expr: count by (instance) (ALERTS{alertname="JetwattDown", alertstate="firing"})
+        exp_samples: [{labels: '{instance="label-removed"}', value: 1}, {labels: '{instance="must-be-on"}', value: 1}]
 
   - name: Peers share a module and a mode, and are all real or all simulated
     interval: 1m
