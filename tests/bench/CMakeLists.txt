@@ -9,3 +9,7 @@ target_link_libraries(long-recording PRIVATE jetwatt_store)
 add_executable(clock-search clock_search.cpp)
 set_target_properties(clock-search PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
 target_link_libraries(clock-search PRIVATE jetwatt_analysis)
+
+add_executable(wear-months wear.cpp)
+set_target_properties(wear-months PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+target_link_libraries(wear-months PRIVATE jetwatt_analysis)

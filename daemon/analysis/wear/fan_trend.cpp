@@ -75,10 +75,10 @@ void FanTrend::add(double duty_ratio, double rpm, double seconds) {
 
 // A block counts if the duty held since the block before, so that the speed has followed it.
 void FanTrend::end_block() {
-  std::ranges::sort(duties_);
   const double duty = duties_[kBlockSamples / 2];
+  const auto [least, most] = std::ranges::minmax(duties_);
   const double before = std::exchange(last_duty_ratio_, duty);
-  if (std::max(duties_.back(), before) - std::min(duties_.front(), before) > kSteadyDutyRange) return;
+  if (std::max(most, before) - std::min(least, before) > kSteadyDutyRange) return;
   std::ranges::sort(speeds_);
   const double rpm = speeds_[kBlockSamples / 2];
   if (speeds_[kBlockSamples * 3 / 4] - speeds_[kBlockSamples / 4] > kSteadySpeedSpread * rpm) return;

@@ -33,6 +33,12 @@ double to_four_decimals(double value) {
   return std::round(value * 1e4) / 1e4;
 }
 
+void sort_three(std::array<double, 3>& values) {
+  const double low = std::min(values[0], values[1]);
+  const double high = std::max(values[0], values[1]);
+  values = {std::min(low, values[2]), std::max(low, std::min(high, values[2])), std::max(high, values[2])};
+}
+
 // The least resistance that counts as worn.
 double worn_ohms(double sound_ohms) {
   return std::max(sound_ohms * kWornSupplyFactor, sound_ohms + kWornSupplyRiseOhms);
@@ -94,8 +100,8 @@ void SupplyTrend::add(double volts, double amperes, double seconds) {
 
 // A step is between the medians of two blocks, which one wrong reading does not move.
 void SupplyTrend::end_block() {
-  std::ranges::sort(volts_);
-  std::ranges::sort(amperes_);
+  sort_three(volts_);
+  sort_three(amperes_);
   ++slot_.blocks;
   slot_.jitter_amperes += std::min(amperes_[1] - amperes_[0], amperes_[2] - amperes_[1]);
   const Point now{volts_[1], amperes_[1]};
