@@ -107,20 +107,27 @@ void FanTrend::end_period() {
 
 // Returns the period's speed as a share of the reference.
 double FanTrend::compare_period() {
+  Curve compared;
   double seconds = 0;
   double ratio_seconds = 0;
   for (const auto& [band, now] : state.period) {
     const auto known = state.reference.find(band);
     if (known == state.reference.end() || known->second.weight < kLeastPeriodsInBand) continue;
+    compared[band] = now;
     seconds += now.weight;
     ratio_seconds += now.weight * now.rpm_per_duty / known->second.rpm_per_duty;
   }
-  const auto& [band, usual] =
-      *std::ranges::max_element(state.period, {}, [](const auto& entry) { return entry.second.weight; });
-  state.duty_ratio = duty_of_band(band);
-  const double rpm = usual.rpm_per_duty * state.duty_ratio;
-  const double ratio = seconds >= kLeastComparedSeconds ? ratio_seconds / seconds
-                                                        : rpm / std::max(rpm, least_sound_rpm(state.reference, band));
+  const bool at_known_duty = seconds >= kLeastComparedSeconds;
+  const auto [band, usual] = *std::ranges::max_element(at_known_duty ? compared : state.period, {},
+                                                       [](const auto& entry) { return entry.second.weight; });
+  const double duty = duty_of_band(band);
+  const double rpm = usual.rpm_per_duty * duty;
+  double ratio = at_known_duty ? ratio_seconds / seconds : rpm / std::max(rpm, least_sound_rpm(state.reference, band));
+  // Mending a fan never raises its duty, so a higher one that is new leaves the wear as it was.
+  if (!at_known_duty && duty >= state.duty_ratio - kSteadyDutyRange && !state.change.figures.empty()) {
+    ratio = std::min(ratio, state.change.figures.back());
+  }
+  state.duty_ratio = duty;
   state.before_rpm = rpm / ratio;
   state.change.add(compare_fan_speed(ratio), ratio);
   return ratio;

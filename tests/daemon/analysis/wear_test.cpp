@@ -97,6 +97,18 @@ TEST(WearWatch, FindsAFanThatNeedsADutyNeverSeenForTheSameSpeed) {
   EXPECT_TRUE(board.fan_worn());
   board.run(200);
   EXPECT_EQ(board.changes, 1);
+  board.full_rpm = 4600;
+  board.duty = 2500 / board.full_rpm;
+  board.run(kHoursToFindWear);
+  EXPECT_FALSE(board.fan_worn());
+}
+
+TEST(WearWatch, AWornFanStaysWornAtAHigherDutyNeverSeen) {
+  auto board = WearingBoard::worn();
+  board.duty = 0.95;
+  board.run(200);
+  EXPECT_TRUE(board.fan_worn());
+  EXPECT_NEAR(board.fan().before_rpm, 4750, 150);
 }
 
 TEST(WearWatch, ItsReferenceDoesNotFollowASlowDriftInAClosedLoop) {
