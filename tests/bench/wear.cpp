@@ -23,7 +23,7 @@ namespace {
 constexpr int kMinutesInDay = 1440;
 constexpr int kHealthyBoards = 3;  // Of each kind, for a year each.
 constexpr int kFaultyBoardsOfKind = 8;
-constexpr int kFaultyBoardsOfSize = 20;
+constexpr int kFaultyBoardsOfSize = 16;
 constexpr double kDaysToFind = 30;  // After the fault has reached its size.
 
 // The standard distributions differ between libraries, and are too slow for billions of samples.

@@ -116,10 +116,14 @@ void SupplyTrend::end_slot() {
   const Slot slot = std::exchange(slot_, {});
   const double amperes = slot.heavy.amperes - slot.light.amperes;
   if (amperes < std::max(kLeastStepAmperes, kLeastStepOverJitter * slot.jitter_amperes / slot.blocks)) return;
-  Source& source = source_at(slot.light.volts);
+  const double ohms = (slot.light.volts - slot.heavy.volts) / amperes;
+  // A fault lowers the voltage under load too, which must not pass for another supply.
+  const double unloaded_volts = slot.light.volts + ohms * slot.light.amperes;
+  if (!possible_volts(unloaded_volts)) return;
+  Source& source = source_at(unloaded_volts);
   source.used_at_seconds = state.seconds;
   if (source.step_ohms.empty()) source.period_start_seconds = state.seconds - slot.seconds;
-  source.step_ohms.push_back(to_four_decimals((slot.light.volts - slot.heavy.volts) / amperes));
+  source.step_ohms.push_back(to_four_decimals(ohms));
   source.step_amperes.push_back(to_four_decimals(amperes));
   const bool long_enough = state.seconds - source.period_start_seconds >= kWearPeriodSeconds;
   const std::size_t steps = source.step_ohms.size();

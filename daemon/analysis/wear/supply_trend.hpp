@@ -10,7 +10,7 @@ namespace jetwatt {
 
 // The resistance of the supply, its cable and the carrier.
 struct SupplyWear {
-  double volts = 0;  // Tells a battery from a dock.
+  double volts = 0;  // Without load. It tells a battery from a dock.
   double before_ohms = 0;
   double now_ohms = 0;
   bool worn = false;

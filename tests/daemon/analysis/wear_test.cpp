@@ -140,6 +140,14 @@ TEST(WearWatch, AFindingHoldsAtItsThresholdAndEndsWhenThePartIsMended) {
   EXPECT_FALSE(board.supply_worn());
 }
 
+TEST(WearWatch, AFaultThatLowersTheVoltageMuchIsNotTakenForAnotherSupply) {
+  WearingBoard board{.volts = 5};
+  board.run(kHoursToLearnWear);
+  board.ohms = 1.3;
+  board.run(kHoursToFindWear);
+  EXPECT_TRUE(board.supply_worn());
+}
+
 TEST(WearWatch, ASupplyOfAnotherVoltageEndsTheFinding) {
   auto board = WearingBoard::worn();
   board.volts = 19;
