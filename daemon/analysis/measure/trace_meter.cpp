@@ -27,7 +27,7 @@ constexpr std::size_t kMostListedOthers = 10;
 // With more missing than this, the costliest may be missing.
 constexpr double kMostLostRecordsRatio = 0.05;
 constexpr double kMostUntracedRatio = 0.2;
-constexpr double kLeastComparedSeconds = 0.01;
+constexpr double kLeastComparedKernelSeconds = 0.01;
 
 constexpr std::optional<double> KernelLevels::*kKernelLevels[] = {
     &KernelLevels::sm_active_ratio, &KernelLevels::tensor_active_ratio, &KernelLevels::issue_ratio,
@@ -244,7 +244,7 @@ std::optional<TraceResult> TraceMeter::result(std::span<const WorkingSpan> worki
                     .lost_records = lost_records_,
                     .timeline = timeline_of(sum),
                     .excerpt = excerpts_.nearest_the_middle_of(working)};
-  if (sum.counted_kernel_seconds >= kLeastComparedSeconds)
+  if (sum.counted_kernel_seconds >= kLeastComparedKernelSeconds)
     trace.untraced_ratio = trace_share(sum.untraced_seconds, sum.counted_kernel_seconds);
   trace.complete = !failure_ && trace.untraced_ratio.value_or(0) <= kMostUntracedRatio &&
                    lost_records_ <= kMostLostRecordsRatio * (records_ + lost_records_);
