@@ -7,13 +7,14 @@ The figures for docs/performance.md are printed.
 import contextlib
 import json
 import re
+import shutil
 import socket
 import tempfile
 import time
 import unittest
 from pathlib import Path
 
-from harness import Site, eventually, fetch, put
+from harness import SOURCE, Site, eventually, fetch, put
 from prometheus_server import find_program, prometheus, running
 from shipped import ALERTS, BOARD, FLEET, PROMETHEUS
 
@@ -41,6 +42,7 @@ PLANTED = FAULTS | {
     "restarted": {"JetwattRestartedUnderLoad"},
     "inhibited": {"JetwattSoakOverdue"},
     "blind": {"JetwattSourceDown"},
+    "worn": {"JetwattFanWear", "JetwattSupplyWear"},
     "dead": {"JetwattDown"},
 }
 HEALTHY = [f"{'agx' if i % 4 == 3 else 'nano'}-{i}" for i in range(50 - len(PLANTED))]
@@ -66,6 +68,8 @@ class Fleet(unittest.TestCase):
         cls.restart_under_load(cls.sites["restarted"])
         cls.unplug(cls.sites["unplugged"])
         (cls.sites["unwritable"].state / "recorder.db").mkdir(parents=True)
+        cls.sites["worn"].state.mkdir(exist_ok=True)
+        shutil.copy(SOURCE / "tests/e2e/golden/worn.json", cls.sites["worn"].state / "wear-simulated.json")
         cls.daemons = {name: cls.stack.enter_context(site.daemon()) for name, site in cls.sites.items()}
 
         recording, alerts = cls.folder / "recording-rules.yml", cls.folder / "alerts.yml"

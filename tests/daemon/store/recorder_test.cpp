@@ -130,6 +130,34 @@ TEST_F(FlightRecording, ADeadMonitorIsNoSag) {
   EXPECT_THAT(kinds(life.time), ElementsAre());
 }
 
+TEST_F(FlightRecording, ASagOfANineteenVoltSupplyIsCommittedAtOnceAndExplainsARestart) {
+  {
+    RecordedBoard life(settings, {"a", 20, kNoon});
+    life.board.power->rails[0].volts = 19;
+    life.run(75);
+    life.board.power->rails[0].volts = 16;
+    life.run(1);
+    EXPECT_EQ(events(life.time).at(0).detail,
+              "the supply sagged from 19.00 V; input down to 16.00 V; up to 2.00 A; 0 alarms");
+    life.run(12);
+    EXPECT_NEAR(whole(life.time, {kNoon, kNoon + 99}).seconds, 88, 1e-3);
+  }
+  RecordedBoard next(settings, {"b", 20, kNoon + 200});
+  next.run(1);
+  EXPECT_THAT(events(next.time).back().detail, HasSubstr("brown-out is likely"));
+}
+
+TEST_F(FlightRecording, AlarmsOfUnknownCostAreAnEventOnlyInABurst) {
+  RecordedBoard life(settings, {"a", 20, kNoon});
+  life.throttling[Limiter::kOverCurrent] = {.events_per_second = 40, .undecided = true};
+  life.run(20);
+  EXPECT_THAT(kinds(life.time), ElementsAre());
+  life.throttling[Limiter::kOverCurrent].events_per_second = 60;
+  life.run(20);
+  ASSERT_THAT(kinds(life.time), ElementsAre("over_current"));
+  EXPECT_THAT(events(life.time)[0].detail, HasSubstr("cost is unknown"));
+}
+
 TEST_F(FlightRecording, TheLossOfPinnedClocksLastsUntilTheyArePinnedAgain) {
   RecordedBoard life(settings, {"a", 20, kNoon});
   for (const auto& [pinned, seconds] : {std::pair{true, 10}, {false, 1}, {true, 9}, {false, 300}, {true, 20}}) {

@@ -1,0 +1,68 @@
+"""Events leave the board: to the log, after a cursor, and to a follower. event_feed_test.cpp has the long cases."""
+import json
+import queue
+import shutil
+import signal
+import threading
+import unittest
+
+from harness import SOURCE, Case, eventually, put
+
+
+class Events(Case):
+    def warnings(self):
+        return {warning["kind"]: warning["what"] for warning in self.site.json("status")["warnings"]}
+
+    def test_a_sag_of_twenty_volts_reaches_every_reader_across_a_restart(self):
+        self.site.board("agx-orin")
+        lines = queue.Queue()
+        with self.site.start("events", "--follow", "--json") as follower:
+            threading.Thread(target=lambda: [lines.put(json.loads(line)) for line in follower.stdout],
+                             daemon=True).start()
+            with self.site.daemon() as daemon:
+                eventually(lambda: self.site.run("export", "--since", "1h").stdout.count("\n") > 5)
+                before = self.site.json("events")["cursor"]
+                put(self.site.hwmon("ina3221") / "in1_input", 16000)
+                began = lines.get(timeout=30)
+                self.assertEqual((began["kind"], began["ongoing"]), ("under_voltage", True))
+                self.assertIn("sagged from 20.00 V", self.warnings()["low_input_voltage"])
+                self.assertEqual(daemon.scrape().get("events_total", kind="under_voltage"), 1)
+                self.assertEqual(self.site.json("events", "--after", began["cursor"])["events"], [])
+                with self.site.start("events", "--follow", "--after", before) as impatient:
+                    self.assertIn("under_voltage", "".join(impatient.stdout.readline() for _ in range(2)))
+                    impatient.stdout.close()
+                    self.assertEqual((impatient.wait(30), impatient.log()), (0, ""))
+                daemon.terminate()
+                daemon.wait(30)
+                self.assertRegex(daemon.log(), "under_voltage began.*\n.*under_voltage ended")
+            ended = lines.get(timeout=30)
+            self.assertEqual((ended["id"], ended["ongoing"]), (began["id"], False))
+            put(self.site.root / "proc/sys/kernel/random/boot_id", "second")
+            with self.site.daemon():
+                self.assertEqual(lines.get(timeout=30)["kind"], "restart")
+            follower.send_signal(signal.SIGINT)
+            self.assertEqual(follower.wait(30), 0)
+        since = self.site.json("events", "--after", before)
+        self.assertEqual(([event["kind"] for event in since["events"]], since["gap"]),
+                         (["under_voltage", "restart"], False))
+
+    def test_wear_is_a_warning_and_a_metric_until_it_is_acknowledged(self):
+        self.site.state.mkdir()
+        shutil.copy(SOURCE / "tests/e2e/golden/worn.json", self.site.state / "wear-simulated.json")
+        with self.site.sim(), self.site.daemon() as daemon:
+            eventually(lambda: daemon.scrape().get("event_ongoing", kind="fan_wear") == 1)
+            self.assertNear(daemon.scrape().get("fan_wear_speed_rpm", when="now"), 2400, 0.05)
+            self.assertNear(daemon.scrape().get("supply_wear_resistance_ohms", when="before"), 0.04, 0.1)
+            self.assertLessEqual({"fan_wear", "supply_wear"}, set(self.warnings()))
+            self.site.json("acknowledge", "--wear")
+            eventually(lambda: "fan_wear" not in self.warnings())
+            self.assertEqual([event["ongoing"] for event in self.site.json("events")["events"]], [False, False])
+
+    def test_bad_options_are_refused(self):
+        self.assertRefused(["events", "--after", "c1-12"], "--after", "is not a cursor")
+        self.assertRefused(["events", "--after", "start", "--since", "1h"], "leave out --since")
+        self.assertRefused(["events", "--follow", "--until", "1h"], "leave out --until")
+
+
+if __name__ == "__main__":
+    unittest.main()
