@@ -1,10 +1,11 @@
 // Simulates boards second by second for months, and prints how soon WearWatch finds a fault and how often it accuses a
 // healthy board.
 //
-//   wear-months [--tuning]
+//   wear-months [--tuning | --batteries]
 //
 // With --tuning it runs the kinds of board and the seeds that the thresholds were set on. Without, it runs other seeds,
-// and adds the kinds that were held out.
+// and adds the kinds that were held out. With --batteries it runs more healthy boards of the held-out kinds on a
+// battery, which come nearest to a false finding.
 
 #include <fmt/core.h>
 
@@ -102,6 +103,7 @@ constexpr Fault kFaultOfEachKind{0.3, 0.2};
 constexpr Fault kFaults[] = {{0.1, 0.025}, {0.2, 0.05}, {0.3, 0.1}, {0.5, 0.3}, {0.3, 0.1, 180}};
 
 double to_step(double value, double step) {
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): the sum is positive, and std::round is a slow call.
   return static_cast<double>(static_cast<std::int64_t>(value * (1 / step) + 1e6 + 0.5) - 1000000) * step;
 }
 
@@ -327,14 +329,30 @@ void print_kinds(bool tuning, std::uint64_t& seed) {
   }
 }
 
+void print_batteries(std::uint64_t seed) {
+  constexpr int kBoards = 16;
+  fmt::print("False findings in a year on {} healthy boards.\n\n| Kind of board | Fan | Supply |\n|---|---|---|\n",
+             kBoards);
+  for (const Kind& kind : kKinds) {
+    if (!kind.held_out || !kind.battery) continue;
+    const auto [fan, supply] = simulate_boards(kBoards, kind, std::nullopt, seed);
+    fmt::print("| {} | {} | {} |\n", kind.name, fan.false_findings, supply.false_findings);
+  }
+}
+
 }  // namespace
 }  // namespace jetwatt
 
 int main(int argc, char** argv) {
-  const bool tuning = argc == 2 && std::string_view(argv[1]) == "--tuning";
-  if (argc > 1 && !tuning) {
-    fmt::print(stderr, "usage: wear-months [--tuning]\n");
+  const std::string_view option = argc > 1 ? argv[1] : "";
+  const bool tuning = option == "--tuning";
+  if (argc > 2 || (argc == 2 && !tuning && option != "--batteries")) {
+    fmt::print(stderr, "usage: wear-months [--tuning | --batteries]\n");
     return 2;
+  }
+  if (option == "--batteries") {
+    jetwatt::print_batteries(2000000);
+    return 0;
   }
   std::uint64_t seed = tuning ? 0 : 1000000;
   jetwatt::print_sizes(seed);

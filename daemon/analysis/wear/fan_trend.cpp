@@ -22,7 +22,7 @@ constexpr double kSteadySpeedSpread = 0.2;
 constexpr int kDutyBands = 64;
 constexpr double kLeastBandSeconds = 60;
 constexpr double kLeastPeriodsInBand = 3;
-constexpr double kLeastComparedSeconds = 300;
+constexpr double kLeastKnownDutySeconds = 300;
 
 // Between these duties, a sound fan's speed is taken to rise at least as the square root of its duty. Outside them it
 // may be flat.
@@ -117,7 +117,7 @@ double FanTrend::compare_period() {
     seconds += now.weight;
     ratio_seconds += now.weight * now.rpm_per_duty / known->second.rpm_per_duty;
   }
-  const bool at_known_duty = seconds >= kLeastComparedSeconds;
+  const bool at_known_duty = seconds >= kLeastKnownDutySeconds;
   const auto [band, usual] = *std::ranges::max_element(at_known_duty ? compared : state.period, {},
                                                        [](const auto& entry) { return entry.second.weight; });
   const double duty = duty_of_band(band);
