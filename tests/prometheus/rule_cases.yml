@@ -281,7 +281,7 @@ tests:
       - {series: 'jetwatt_event_ongoing{job="jetwatt", instance="good", kind="fan_wear"}', values: 0x19}
       - {series: 'jetwatt_fan_wear_speed_rpm{job="jetwatt", instance="good", when="before"}', values: 2950x19}
       - {series: 'jetwatt_fan_wear_speed_rpm{job="jetwatt", instance="good", when="now"}', values: 2950x19}
-      - {series: 'jetwatt_event_ongoing{job="jetwatt", instance="good", kind="thermal"}', values: 1x19}
+      - {series: 'jetwatt_event_ongoing{job="jetwatt", instance="good", kind="under_voltage"}', values: 1x19}
       - {series: 'jetwatt_board_info{job="jetwatt", instance="bad", simulated="false"}', values: 1x100}
       - {series: 'jetwatt_board_info{job="jetwatt", instance="good", simulated="false"}', values: 1x100}
     promql_expr_test:
@@ -309,7 +309,7 @@ tests:
       - {series: 'jetwatt_event_ongoing{job="jetwatt", instance="good", kind="supply_wear"}', values: 0x19}
       - {series: 'jetwatt_supply_wear_resistance_ohms{job="jetwatt", instance="good", when="before"}', values: 0.055x19}
       - {series: 'jetwatt_supply_wear_resistance_ohms{job="jetwatt", instance="good", when="now"}', values: 0.055x19}
-      - {series: 'jetwatt_event_ongoing{job="jetwatt", instance="good", kind="thermal"}', values: 1x19}
+      - {series: 'jetwatt_event_ongoing{job="jetwatt", instance="good", kind="under_voltage"}', values: 1x19}
       - {series: 'jetwatt_board_info{job="jetwatt", instance="bad", simulated="false"}', values: 1x100}
       - {series: 'jetwatt_board_info{job="jetwatt", instance="good", simulated="false"}', values: 1x100}
     promql_expr_test:

@@ -52,7 +52,7 @@ inline constexpr Metric kCatalogue[] = {
     {"recorder_up", "", "1 while the flight recorder can write."},
     {"recorder_lost_seconds_total", "", "Time that the flight recorder could not write."},
     {"events_total", "kind", "Events that the flight recorder has seen begin, other than runs and restarts."},
-    {"event_ongoing", "kind", "1 while an event of that kind lasts, such as a sag or the wear of the fan."},
+    {"event_ongoing", "kind", "1 while an event of under_voltage, fan_wear or supply_wear lasts."},
     {"fan_wear_speed_rpm", "when", "Speed of the fan at one drive: before, as it was learned, and now."},
     {"fan_wear_pwm_ratio", "", "The drive at which those two speeds are compared."},
     {"supply_wear_resistance_ohms", "when",

@@ -90,10 +90,10 @@ void add_health(Scrape& scrape, const Board& board, bool simulated) {
 void add_recorder(Scrape& scrape, const RecorderHealth& recorder) {
   scrape.add_flag("recorder_up", recorder.up);
   scrape.add("recorder_lost_seconds_total", recorder.lost_seconds);
-  for (const auto& [kind, count] : recorder.event_counts) {
-    scrape.add("events_total", count, {name(kind)});
+  for (const auto& [kind, count] : recorder.event_counts) scrape.add("events_total", count, {name(kind)});
+  // Other metrics show the state behind the other kinds.
+  for (const EventKind kind : {EventKind::kUnderVoltage, EventKind::kFanWear, EventKind::kSupplyWear})
     scrape.add_flag("event_ongoing", std::ranges::count(recorder.ongoing_events, kind, &Event::kind) > 0, {name(kind)});
-  }
   if (!recorder.restart) return;
   if (const auto orderly = recorder.restart->orderly; orderly.has_value())
     scrape.add_flag("restart_unclean", !*orderly);
