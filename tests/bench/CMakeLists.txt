@@ -13,3 +13,7 @@ target_link_libraries(clock-search PRIVATE jetwatt_analysis)
 add_executable(plateau plateau.cpp)
 set_target_properties(plateau PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
 target_link_libraries(plateau PRIVATE jetwatt_analysis)
+
+add_executable(wear-months wear.cpp)
+set_target_properties(wear-months PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+target_link_libraries(wear-months PRIVATE jetwatt_analysis)
