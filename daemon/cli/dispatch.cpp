@@ -8,6 +8,7 @@
 
 #include "daemon/cli/command.hpp"
 #include "daemon/cli/output.hpp"
+#include "daemon/cli/running.hpp"
 #include "daemon/model/result.hpp"
 #include "text/strings.hpp"
 
@@ -131,7 +132,13 @@ int dispatch(const std::vector<Command>& commands, std::vector<std::string> word
     throw InputError(misplaced(arguments.rest[0], command, commands));
   refuse_clashing_outputs(arguments);
   app.reset();  // The daemon would keep it for ever.
-  return command->run(arguments);
+  arguments.get("--junit", writable_path);
+  try {
+    return command->run(arguments);
+  } catch (const std::exception& error) {
+    write_error_as_junit(arguments, command->name, error);
+    throw;
+  }
 }
 
 }  // namespace jetwatt::cli

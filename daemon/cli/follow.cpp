@@ -99,15 +99,8 @@ RunResult followed_result(const Arguments& arguments) {
 }
 
 int follow_run(const Arguments& arguments) {
-  arguments.get("--junit", writable_path);
   arguments.get("--script", writable_path);
-  RunResult run;
-  try {
-    run = followed_result(arguments);
-  } catch (const std::exception& error) {
-    write_error_as_junit(arguments, "follow", error);
-    throw;
-  }
+  RunResult run = followed_result(arguments);
   // An exec that ended before its command started has neither a verdict nor a status.
   if (!run.verdict && run.command && !run.command->exit_status) run.verdict = Verdict::kInterrupted;
   return conclude(arguments, run);

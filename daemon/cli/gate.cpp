@@ -67,9 +67,7 @@ BaselinePlan baseline_from(const Arguments& arguments) {
       throw InputError(fmt::format("its result is over the limit of {} bytes", kLargestResultBytes));
     named_baseline(plan);
   } catch (const std::runtime_error& error) {
-    const InputError refusal(fmt::format("--baseline: {}. The command was not started", error.what()));
-    write_error_as_junit(arguments, name(RunKind::kExec), refusal);
-    throw InputError(refusal);
+    throw InputError(fmt::format("--baseline: {}. The command was not started", error.what()));
   }
   if (names_run_file(*typed)) plan.file = text::printable(*typed);
   return plan;

@@ -77,18 +77,13 @@ RunResult run_to_its_end(const Arguments& arguments, const config::Config& confi
   // A search and a sweep of a command give a line for each phase themselves.
   if ((!options.program || is_soak(plan.kind)) && !plan.search)
     options.on_progress = [&](const LiveRun& live) { progress.show(live); };
-  try {
-    return run_plan(config, plan, std::move(options)).result;
-  } catch (const std::exception& error) {
-    write_error_as_junit(arguments, plan.name, error);
-    throw;
-  }
+  return run_plan(config, plan, std::move(options)).result;
 }
 
 }  // namespace
 
-void write_error_as_junit(const Arguments& arguments, const std::string& plan, const std::exception& error) {
-  const RunResult run{.plan = plan, .verdict = Verdict::kInterrupted, .reasons = {Note("error", "", error.what())}};
+void write_error_as_junit(const Arguments& arguments, const std::string& command, const std::exception& error) {
+  const RunResult run{.plan = command, .verdict = Verdict::kInterrupted, .reasons = {Note("error", "", error.what())}};
   write_result_file(arguments, "--junit", report::junit_xml, run);
 }
 
@@ -252,7 +247,6 @@ int execute(const Arguments& arguments, Plan plan, std::optional<ProgramSpec> pr
   if (program) plan.program.line = command_line(program->words);
   add_checks(arguments, plan);
   validate(plan);
-  arguments.get("--junit", writable_path);
   arguments.get("--script", writable_path);
   arguments.get("--battery", config::parse_watt_hours);
   const auto config = arguments.config();

@@ -67,6 +67,6 @@ int execute(const Arguments& arguments, Plan plan, std::optional<ProgramSpec> pr
             const Conclude& conclude_with = conclude);
 
 // For a run that an error left without a result. Otherwise CI would find no file, or the last run's.
-void write_error_as_junit(const Arguments& arguments, const std::string& plan, const std::exception& error);
+void write_error_as_junit(const Arguments& arguments, const std::string& command, const std::exception& error);
 
 }  // namespace jetwatt::cli

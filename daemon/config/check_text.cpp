@@ -10,6 +10,16 @@
 namespace jetwatt::config {
 namespace {
 
+// Timers are sent in milliseconds, and a limit of 40 s or 40 min would pass every run.
+double parse_latency(std::string_view typed) {
+  std::string_view number = text::trim(typed);
+  if (number.ends_with('m') || number.ends_with('M')) number.remove_suffix(1);
+  if (text::parse_number(number))
+    throw InputError(
+        fmt::format("{0} could be {1}ms, {1}s or {1}min: write the unit so", text::trim(typed), text::trim(number)));
+  return parse_seconds(typed);
+}
+
 double parse_limit(std::string_view typed, const CheckType& type) {
   switch (type.unit) {
     case Unit::kOpsPerSecond:
@@ -19,14 +29,11 @@ double parse_limit(std::string_view typed, const CheckType& type) {
     case Unit::kWatts:
       return parse_watts(typed);
     case Unit::kVolts:
-      return parse_volts(typed);
+      return within(parse_volts, 1, 60, "V")(typed);  // 0.95 is meant as 95%.
     case Unit::kCelsius:
       return type.scope == CheckType::kHeated ? parse_ambient(typed) : parse_zone_celsius(typed);
     case Unit::kSeconds:
-      // Timers are sent in milliseconds, and a limit of 40 s would pass every run.
-      if (type.names_item() && text::parse_number(typed))
-        throw InputError(fmt::format("{0} could be {0}ms or {0}s: add the unit", text::trim(typed)));
-      return parse_seconds(typed);
+      return type.names_item() ? parse_latency(typed) : parse_seconds(typed);
     case Unit::kPerSecond:
       return parse_per_second(typed);
     case Unit::kJoules:

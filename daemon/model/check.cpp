@@ -31,8 +31,9 @@ Observed highest_power(const Subject& of) {
 Observed mean_power(const Subject& of) {
   const Statistic& watts = of.phase.module_power_watts;
   const auto at_work = of.phase.watts_at_work();
+  const char* part = of.phase.working ? " while it worked" : " from count to count";
   return {at_work, watts.coverage, too_short_for_power_sensor(of, working_seconds(of.phase)),
-          at_work > watts.mean ? " while it worked" : ""};
+          at_work > watts.mean ? part : ""};
 }
 
 Observed power_headroom(const Subject& of) {
@@ -60,7 +61,8 @@ Observed thermal_headroom(const Subject& of) {
 Observed voltage_drop(const Subject& of) {
   const auto highest = of.run.highest_input_volts();
   const Statistic& volts = of.phase.input_volts;
-  return {volts.min && highest > 0 ? std::optional(1 - *volts.min / *highest) : std::nullopt, volts.coverage};
+  return {volts.min && highest > 0 ? std::optional(1 - *volts.min / *highest) : std::nullopt, volts.coverage,
+          of.run.doubt_about_highest_volts()};
 }
 
 std::string by_throttles(std::span<const PhaseResult> phases) {

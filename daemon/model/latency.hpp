@@ -16,6 +16,7 @@ struct TimerResult {
   double p50_seconds = 0;
   double p99_seconds = 0;
   double max_seconds = 0;
+  double stalled_seconds = 0;  // For which none came at the end, if that is unlike its pauses. This is not in JSON.
 };
 
 struct TimerFigure {

@@ -10,6 +10,11 @@
 namespace jetwatt {
 namespace {
 
+// Counts reach jetwatt in batches, so a shorter silence at the edge of a phase shows nothing.
+constexpr double kShortestSilenceSeconds = 1;
+constexpr double kGapsInASilence = 2;
+constexpr const char* kOverWholePhase = " over the whole phase";
+
 // The names that the program did send show a mistyped one.
 template <class ByName>
 CheckType::Observed not_sent(const char* verb, const std::string& item, const ByName& sent) {
@@ -28,17 +33,30 @@ bool has_stopped_counting(const CheckType::Subject& of) {
   });
 }
 
-// A span from count to count leaves out what follows it. That may be the program's exit, or a stall.
-std::optional<std::string> doubt_about_count(const CountResult& counted) {
+// A span from count to count leaves out what precedes and follows it. In a program that was running all the time, a
+// long silence there is a stall.
+bool stalled_at_an_edge(const CountResult& counted) {
+  return counted.seconds_after_last_count &&
+         counted.edge_silence_seconds >
+             kShortestSilenceSeconds + kGapsInASilence * counted.longest_gap_seconds.value_or(0);
+}
+
+// A command also needs time to save its results and exit.
+std::optional<std::string> doubt_about_end(const char* last, double silent_seconds, double working_seconds) {
   constexpr double kLongestExitSeconds = 5;
   constexpr double kLongestExitRatio = 0.1;
-  constexpr double kGapsInAStall = 2;
+  if (silent_seconds <= std::max(kLongestExitSeconds, kLongestExitRatio * working_seconds)) return std::nullopt;
+  return fmt::format("the program went on for {:.0f} s after its last {}, so it may have stalled", silent_seconds,
+                     last);
+}
+
+std::optional<std::string> doubt_about_count(const CountResult& counted) {
   if (counted.refusal) return "there is no rate, as " + *counted.refusal;
+  if (stalled_at_an_edge(counted))
+    return fmt::format("the program counted nothing for {:.0f} s", counted.edge_silence_seconds.value_or(0));
   const double seconds = counted.seconds_after_last_count.value_or(0);
-  if (seconds <= std::max({kLongestExitSeconds, kLongestExitRatio * counted.seconds,
-                           kGapsInAStall * counted.longest_gap_seconds.value_or(0)}))
-    return std::nullopt;
-  return fmt::format("the program went on for {:.0f} s after its last count, so it may have stalled", seconds);
+  if (seconds <= kGapsInASilence * counted.longest_gap_seconds.value_or(0)) return std::nullopt;
+  return doubt_about_end("count", seconds, counted.seconds);
 }
 
 CheckType::Observed counted_figure(const CheckType::Subject& of, std::optional<double> CountResult::*figure) {
@@ -47,13 +65,19 @@ CheckType::Observed counted_figure(const CheckType::Subject& of, std::optional<d
   const CountResult& counted = found->second;
   return {.value = counted.*figure,
           .doubt = doubt_about_count(counted),
-          .span = counted.seconds_after_last_count ? " from count to count" : " over the whole phase"};
+          .span = counted.seconds_after_last_count ? " from count to count" : kOverWholePhase};
 }
 
 }  // namespace
 
 CheckType::Observed item_rate(const CheckType::Subject& of) {
-  return has_stopped_counting(of) ? CheckType::Observed{0} : counted_figure(of, &CountResult::per_second);
+  if (has_stopped_counting(of)) return {0};
+  auto seen = counted_figure(of, &CountResult::per_second);
+  if (seen.value && stalled_at_an_edge(of.phase.counts.at(of.item))) {
+    seen.value = of.phase.counts.at(of.item).count / of.phase.seconds;
+    seen.span = kOverWholePhase;
+  }
+  return seen;
 }
 
 CheckType::Observed item_energy(const CheckType::Subject& of) {
@@ -65,8 +89,6 @@ CheckType::Observed item_energy(const CheckType::Subject& of) {
 }
 
 CheckType::Observed item_gap(const CheckType::Subject& of) {
-  // Counts reach jetwatt in batches, so a shorter silence at the edge of a phase shows nothing.
-  constexpr double kShortestSilenceSeconds = 1;
   if (has_stopped_counting(of)) return {of.phase.seconds};
   auto seen = counted_figure(of, &CountResult::longest_gap_seconds);
   seen.span = "";
@@ -82,7 +104,10 @@ CheckType::Observed item_gap(const CheckType::Subject& of) {
 CheckType::Observed timer_p99(const CheckType::Subject& of) {
   const auto found = of.phase.timers.find(of.item);
   if (found == of.phase.timers.end()) return not_sent("timed", of.item, of.phase.timers);
-  return {found->second.p99_seconds};
+  const TimerResult& times = found->second;
+  // Only a whole command has an exit to allow for.
+  const double seconds = of.run.kind == RunKind::kExec ? of.phase.seconds : 0;
+  return {.value = times.p99_seconds, .doubt = doubt_about_end("time", times.stalled_seconds, seconds)};
 }
 
 double working_seconds(const PhaseResult& phase) {

@@ -88,9 +88,17 @@ std::optional<double> RunResult::ambient_celsius() const {
 }
 
 std::optional<double> RunResult::highest_input_volts() const {
-  std::optional<double> highest;
+  std::optional<double> highest = start_input_volts;
   for (const auto& phase : phases) highest = std::max(highest, phase.input_volts.max);
   return highest;
+}
+
+std::optional<std::string> RunResult::doubt_about_highest_volts() const {
+  constexpr double kLightLoadRatio = 0.5;
+  if (kind != RunKind::kProfile || phases.empty()) return std::nullopt;
+  const Statistic& watts = phases.front().module_power_watts;
+  if (watts.min && *watts.min < kLightLoadRatio * watts.max.value_or(0)) return std::nullopt;
+  return "the supply was not seen without the load: start the program during the profile, or use `jetwatt exec`";
 }
 
 std::string version() {

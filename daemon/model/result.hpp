@@ -392,6 +392,7 @@ struct RunResult {
   std::optional<SearchResult> search;
   std::optional<BatteryResult> battery;
   std::optional<CommandResult> command;
+  std::optional<double> start_input_volts;  // Before the run's own work.
   std::optional<SupplyResult> supply;
   std::optional<BaselineResult> baseline;
   std::optional<LastReadings> last_readings;
@@ -401,7 +402,9 @@ struct RunResult {
   // did work; failing that, a curve's best, or the last one.
   const PhaseResult* main_phase() const;
   std::optional<double> ambient_celsius() const;
+  // Of the phases and of the run's start. It stands for the supply without a load, unless there is this doubt.
   std::optional<double> highest_input_volts() const;
+  std::optional<std::string> doubt_about_highest_volts() const;
 };
 
 // A run under way.

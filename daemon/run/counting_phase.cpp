@@ -9,8 +9,6 @@
 namespace jetwatt {
 namespace {
 
-// A program's first items are slow, and a name that it counts once or twice is no measure of its work.
-constexpr int kFirstCounts = 3;
 constexpr Seconds kLongSilence{60};
 
 // Counts are passed on in batches, so the time of sending is the exact one.

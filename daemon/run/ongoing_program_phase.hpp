@@ -17,6 +17,8 @@ class OngoingProgramPhase : public PhaseRun {
 
  protected:
   enum class Stage { kSettling, kMeasuring, kEnding, kDone };
+  // A program's first items are slow, and a name that it counts once or twice is no measure of its work.
+  static constexpr int kFirstCounts = 3;
 
   OngoingProgramPhase(Instant now, PhasePlan plan, RunContext& context);
   // `items_` has the tally by now.

@@ -34,6 +34,7 @@ struct RunContext {
   // The readings do not show the phase's caps yet, so its settling goes on.
   bool awaits_caps = false;
   bool program_runs_on = false;  // An OngoingProgramPhase has started the user's program, and it has not ended.
+  StallWatch command_stalls;     // Of a plan's command, since its start-up.
 
   const RunType& type() const { return type_of(plan.kind); }
   void pace(Instant now, double new_duty);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "daemon/analysis/diagnose/limiter.hpp"
+#include "daemon/analysis/measure/sensor_review.hpp"
 #include "daemon/run/run.hpp"
 
 namespace jetwatt {
@@ -33,6 +34,8 @@ void Run::admit(Instant now) {
   if (!read_foreign_load(now)) return;
   admitted_ = true;
   if (const auto* zone = context_.board.hottest_zone()) context_.start_celsius = zone->celsius;
+  if (const auto volts = context_.board.input_volts(); volts && possible_volts(*volts))
+    result_.start_input_volts = volts;
   step(now);
 }
 

@@ -10,31 +10,30 @@
 namespace jetwatt {
 
 TimedProgramPhase::TimedProgramPhase(Instant now, PhasePlan plan, RunContext& context)
-    : OngoingProgramPhase(now, std::move(plan), context),
-      awaits_count_(starts_program_ && std::ranges::any_of(context.plan.checks, [](const Check& check) {
-                      return type_of(check.kind).names_item();
-                    })) {
+    : OngoingProgramPhase(now, std::move(plan), context) {
   description_.ran_command = true;
   idle_watts_ = context.host.idle_watts();
+  if (!starts_program_) return;
+  context.command_stalls = {};
+  for (const Check& check : context.plan.checks) {
+    if (type_of(check.kind).names_item()) awaited_[check.item] = kFirstCounts;
+  }
+  item_scope_.of_command = true;
 }
 
 void TimedProgramPhase::on_counts(Instant at, const Tally& tally) {
-  const auto is_work = [](const auto& item) { return item.second > 0 && !counts_losses(item.first); };
-  if (tally.timers.empty() && std::ranges::none_of(tally.items, is_work)) return;
-  if (first_count_) {
-    longest_gap_ = std::max(longest_gap_, at - last_count_);
-  } else {
-    first_count_ = at;
-    item_scope_.of_command = starts_program_ && stage_ == Stage::kMeasuring;
-  }
-  last_count_ = at;
+  if (stage_ != Stage::kSettling) return;
+  for (auto& [name, counts] : awaited_) counts -= tally.items.contains(name) || tally.timers.contains(name) ? 1 : 0;
+  if (std::erase_if(awaited_, [](const auto& name) { return name.second <= 0; }) == 0 || !awaited_.empty()) return;
+  heard_since_ = at;
+  item_scope_.of_command = false;  // The start-up is known to be over.
 }
 
 std::optional<Instant> TimedProgramPhase::ready_since(Instant now) const {
   constexpr double kShortestWaitSeconds = 10;
   constexpr double kLongestWaitSeconds = 600;
-  if (!awaits_count_ || !running_since_) return running_since_;
-  if (first_count_) return first_count_;
+  if (heard_since_) return heard_since_;
+  if (awaited_.empty() || !running_since_) return running_since_;
   const Instant given_up =
       *running_since_ + Seconds(std::clamp(plan_.seconds, kShortestWaitSeconds, kLongestWaitSeconds));
   return now >= given_up ? std::optional(given_up) : std::nullopt;
@@ -53,29 +52,26 @@ void TimedProgramPhase::tick(Instant now) {
   if (stage_ >= Stage::kEnding) return;
   const bool over = stage_over(now);
   if (over || now - context_.samples.last_cut() >= kSample) {
-    if (const Sample sample = cut(now); sample.measured) window_.merge(sample);
+    const Sample sample = cut(now);
+    if (sample.measured) window_.merge(sample);
+    if (sample.measured || !starts_program_) context_.command_stalls.add(sample);
   }
-  if (over && stage_ == Stage::kMeasuring) doubt_silence(now);
+  if (over && stage_ == Stage::kMeasuring) doubt_work();
   if (over) enter_next_stage(now);
 }
 
-// A program that hangs lets the board cool, which must not pass for its plateau.
-void TimedProgramPhase::doubt_silence(Instant now) {
-  constexpr Seconds kShortestStall{10};
-  constexpr double kGapsInAStall = 5;
-  constexpr Seconds kShortestCounting{1};  // A program may count once, as when it starts.
-  if (!first_count_ || last_count_ - *first_count_ < kShortestCounting) return;
-  if (const Seconds silence = now - last_count_; silence > std::max(kShortestStall, kGapsInAStall * longest_gap_))
-    description_.doubts.load = fmt::format("the command counted no work in the last {:.0f} s", silence.count());
+// A program that hangs lets the board cool, which must not pass for its plateau or its power.
+void TimedProgramPhase::doubt_work() {
+  auto& doubt = description_.doubts.load;
+  doubt = context_.command_stalls.stall(context_.plan.checks);
+  if (doubt || !is_at_rest(window_) || !window_.timers.empty()) return;
+  doubt =
+      "the command counted nothing, and gave the CPU and the GPU next to no work: give it longer with --start-up, or "
+      "have it count its items if that is its real load";
 }
 
 void TimedProgramPhase::conclude() {
   OngoingProgramPhase::conclude();
-  if (window_.seconds > 0 && is_at_rest(window_)) {
-    const Note note("command_idle",
-                    "the CPU and the GPU had next to no work, so these are the figures of an idle board");
-    context_.add_note(note.in_phase(plan_.name));
-  }
   RunResult& run = context_.result;
   if (!exit_status_ || run.verdict) return;
   run.verdict = *exit_status_ == 0 ? Verdict::kInconclusive : Verdict::kFail;
@@ -88,7 +84,7 @@ void TimedProgramPhase::conclude() {
 
 void TimedProgramPhase::report(LiveRun& live) const {
   PhaseRun::report(live);
-  if (stage_ == Stage::kSettling) live.step = awaits_count_ && !first_count_ ? "waiting for a count" : "settling";
+  if (stage_ == Stage::kSettling) live.step = awaited_.empty() ? "settling" : "waiting for a count";
 }
 
 }  // namespace jetwatt

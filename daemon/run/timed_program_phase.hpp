@@ -19,12 +19,11 @@ class TimedProgramPhase final : public OngoingProgramPhase {
   // Empty while the command is still starting up.
   std::optional<Instant> ready_since(Instant now) const;
   bool stage_over(Instant now);
-  void doubt_silence(Instant now);
+  void doubt_work();
 
-  bool awaits_count_;  // A check needs the command's counts or timers, so the first of them ends its start-up.
-  std::optional<Instant> first_count_;
-  Instant last_count_;
-  Seconds longest_gap_{0};
+  // The command's start-up lasts until each counter and timer that a check names has come so many times more.
+  std::map<std::string, int> awaited_;
+  std::optional<Instant> heard_since_;
   Sample window_;
 };
 

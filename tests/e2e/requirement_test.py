@@ -21,7 +21,7 @@ socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendto(b"frame:3000|c\\ninfer:2
 
 def commands_of(job):
     """The shell commands in a job's YAML, with folded lines joined."""
-    return [" ".join(found.split()) for found in re.findall(r"jetwatt (?:exec[^#]*?-- \S+|report.*)", job)]
+    return [" ".join(found.split()) for found in re.findall(r"jetwatt exec[^#]*?-- \S+", job)]
 
 
 class Requirements(Case):
@@ -43,24 +43,19 @@ class Requirements(Case):
         jobs = [commands_of(job) for job in re.findall(r"```yaml\n(.*?)```", GUIDE, re.S)]
         self.assertEqual(len(jobs), 2)
         self.assertEqual(jobs[0], jobs[1])
-        gate, report = jobs[0]
+        gate, = jobs[0]
         for seconds, status in (0.1, 0), (7, 1):
             shutil.rmtree(self.site.state)
             done = self.shell(gate, seconds)
             self.assertEqual(done.returncode, status, done.stdout + done.stderr)
-        self.assertEqual(self.shell(report, 0).returncode, 0)
-        self.assertIn("ci/good.jwrun", (self.site.folder / "jetwatt.html").read_text())
+        self.assertIn("Baseline: ci/good.jwrun", done.stdout)
         cases = {case.get("name"): case for case in ElementTree.parse(self.site.folder / "jetwatt.xml").iter("testcase")}
         self.assertIsNotNone(cases["time for each frame"].find("failure"))
         self.assertEqual(cases["max_mean_power"].find(".//property[@name='limit']").get("value"), "15")
 
-        (self.site.folder / "ci/good.jwrun").unlink()
-        self.assertEqual(self.shell(gate, 0).returncode, 2)
-        self.assertIn("ci/good.jwrun", ElementTree.parse(self.site.folder / "jetwatt.xml").find(".//error").text)
-
     def test_what_could_never_be_judged_does_not_start(self):
         self.site.run("exec", "--", "false")
-        empty = self.site.write("empty.jwrun", "")
+        empty, junit = self.site.write("empty.jwrun", ""), self.site.folder / "junit.xml"
         for words, cause in ((("exec", "--baseline", "last"), "its command failed"),
                              (("exec", "--baseline", ""), "give a run file"),
                              (("exec", "--baseline", empty), "empty.jwrun"),
@@ -73,7 +68,8 @@ class Requirements(Case):
                              (("soak", "--detach"), "nohup"),
                              (("soak", "--device", "cpu"), "--device")):
             with self.subTest(words):
-                self.assertRefused((*words, "--", "touch", self.mark), cause)
+                self.assertRefused((*words, "--junit", junit, "--", "touch", self.mark), cause)
+                self.assertIn(cause, ElementTree.parse(junit).find(".//error").text)
         self.assertFalse(self.mark.exists())
         self.assertRefused(("soak", "--check", "min_per_second.frame=30"), "after --")
 

@@ -53,15 +53,42 @@ TEST(CommandSoak, ACommandThatEndsEarlyNeverPassesAndIsNoFaultOfTheBoard) {
   }
 }
 
-TEST(CommandSoak, ACommandThatStopsCountingDoesNotPass) {
+TEST(CommandSoak, ACommandThatStopsCountingDoesNotPassInThatPhaseOrTheNext) {
+  for (const double stop_seconds : {10, 40}) {
+    VirtualHost host(healthy_board(Module::kOrinNanoSuper));
+    host.program.frames = kEndlessFrames;
+    host.on_sample = [&](const Sample& sample) {
+      if (sample.end_seconds > stop_seconds) host.program.counts = {{"dropped", 1}, {"heartbeat", 0.02}};
+    };
+    const RunResult run = host.run(command_plan({command_phase("a", 10), command_phase("b", 60)}, {"max_power=99W"}));
+    EXPECT_EQ(run.verdict, Verdict::kInconclusive);
+    EXPECT_THAT(run.reasons.at(0).words(), HasSubstr("counted no frame in the last"));
+  }
+}
+
+TEST(CommandSoak, ACommandThatNeverWorksDoesNotPass) {
   VirtualHost host(healthy_board(Module::kOrinNanoSuper));
-  host.program.frames = kEndlessFrames;
-  host.on_sample = [&](const Sample& sample) {
-    if (sample.end_seconds > 40) host.program.counts = {{"dropped", 1}};
-  };
-  const RunResult run = host.run(command_plan({command_phase("a", 60)}, {"max_power=99W"}));
+  host.program.start_up_seconds = 1000;
+  const RunResult run = host.run(command_plan({command_phase("a", 60)}, {"max_mean_power=15W"}));
   EXPECT_EQ(run.verdict, Verdict::kInconclusive);
-  EXPECT_THAT(run.reasons.at(0).words(), HasSubstr("counted no work in the last"));
+  EXPECT_THAT(run.reasons.at(0).words(), HasSubstr("next to no work"));
+}
+
+TEST(CommandSoak, OnlyTheCounterThatACheckNamesEndsTheStartUp) {
+  VirtualHost host(healthy_board(Module::kOrinNanoSuper));
+  host.program = {.frames = kEndlessFrames, .counts = {{"layer_loaded", 1}}};
+  host.on_sample = [&](const Sample& sample) {
+    if (sample.end_seconds > 8) host.program.counts = {{"frame", 1}};
+  };
+  EXPECT_EQ(host.run(command_plan({command_phase("a", 15)}, {"min_per_second.frame=50"})).verdict, Verdict::kPass);
+}
+
+TEST(CommandSoak, ASagIsJudgedAgainstTheVoltageBeforeTheCommand) {
+  Parameters board = healthy_board(Module::kAgxOrin);
+  add_fault(board, Fault::kSupplySag);
+  VirtualHost host(board);
+  host.program.frames = kEndlessFrames;
+  EXPECT_EQ(host.run(command_plan({command_phase("a", 10)}, {"min_input_voltage=95%"})).verdict, Verdict::kFail);
 }
 
 TEST(CommandSoak, TheGuardEndsTheCommand) {

@@ -80,10 +80,11 @@ PhaseFindings consider_phases(CheckResult& result, const Check& check, std::span
 
 // A 5 V supply is judged against 5 V, since the module throttles at a fixed voltage. Any other may be a battery, so it
 // is judged against its own highest reading.
-std::optional<double> supply_volts_of(const RunResult& run) {
+CheckType::Observed supply_volts_of(const RunResult& run) {
   constexpr double kMostOfFiveVoltSupply = 6;
   const auto highest = run.highest_input_volts();
-  return highest && *highest <= kMostOfFiveVoltSupply ? 5 : highest;
+  if (highest && *highest <= kMostOfFiveVoltSupply) return {5};
+  return {.value = highest, .doubt = run.doubt_about_highest_volts()};
 }
 
 }  // namespace
@@ -94,8 +95,9 @@ CheckResult evaluate(const Check& check, const RunResult& run) {
   if (type.is_of_own_load() && run.kind == RunKind::kCommandSoak)
     return {result.name, Verdict::kSkipped, "it judges jetwatt's own load, and your command ran in its place"};
   std::string basis;
+  const auto supply = check.of_supply ? supply_volts_of(run) : CheckType::Observed{};
   if (check.of_supply) {
-    const auto volts = supply_volts_of(run);
+    const auto volts = supply.value;
     if (!volts) return {result.name, Verdict::kInconclusive, "the input voltage is unknown"};
     result.limit = check.limit * *volts;
     basis = fmt::format(" ({:g} % of {})", check.limit * 100, in_unit(*volts, type.unit));
@@ -109,6 +111,7 @@ CheckResult evaluate(const Check& check, const RunResult& run) {
     const char* cut_short = end < check.end_phase ? "the run ended before all of its phases were measured" : "";
     if (type.scope == CheckType::kHeated) return check_safe_ambient(result, phases, run, cut_short);
     found = consider_phases(result, check, phases, run);
+    if (missing.empty()) missing = supply.doubt.value_or("");
     if (end < check.end_phase) missing = cut_short;
   } else if (!run.baseline && run.history_error) {
     result.verdict = Verdict::kInconclusive;

@@ -161,6 +161,7 @@ void PhaseMeter::add(const Sample& as_read, const PhaseResult& phase) {
   trace_.add(sample);
   items_.add(sample);
   spikes_.add(sample);
+  stalls_.add(sample);
   unaligned_.merge(sample);
   if (!sample.aligned) return;
   window_.merge(unaligned_);
@@ -205,6 +206,7 @@ PhaseResult PhaseMeter::result(PhaseResult phase, const ItemScope& scope) const 
   keep_sound_extremes(phase, widest);
   phase.counts = items_.results(sound, scope);
   phase.timers = results_of(all.timers);
+  for (auto& [timer, times] : phase.timers) times.stalled_seconds = stalls_.stall_of_timer(timer).value_or(0);
   phase.spikes = spikes_.results();
   name_limiters(phase, sound, lost_times);
   measure_throttling(phase, sound, lost_times);

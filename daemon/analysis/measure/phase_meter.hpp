@@ -3,6 +3,7 @@
 #include "daemon/analysis/diagnose/limiter.hpp"
 #include "daemon/analysis/measure/item_meter.hpp"
 #include "daemon/analysis/measure/spike_meter.hpp"
+#include "daemon/analysis/measure/stall_watch.hpp"
 #include "daemon/analysis/measure/steadiness.hpp"
 #include "daemon/analysis/measure/supply.hpp"
 #include "daemon/analysis/measure/thermal.hpp"
@@ -39,6 +40,7 @@ class PhaseMeter {
   SagMeter sag_;
   ItemMeter items_;
   SpikeMeter spikes_;
+  StallWatch stalls_;
   ThermalTrace trace_;
 };
 

@@ -47,7 +47,7 @@ TEST(Requirements, EachPassesOnOneSideOfItsFigureAndFailsOnTheOther) {
     EXPECT_EQ(required(missed, inference_run()).verdict, Verdict::kFail) << missed;
   }
   EXPECT_EQ(required("max_mean_power=13W", inference_run()).detail.text,
-            "15.0 W while it worked, limit 13.0 W, margin -2.0 W");
+            "15.0 W from count to count, limit 13.0 W, margin -2.0 W");
   EXPECT_EQ(required("max_p99.infer=25ms", inference_run()).detail.text, "30.0 ms, limit 25.0 ms, margin -5.00 ms");
 }
 
@@ -68,6 +68,9 @@ TEST(Requirements, AProgramThatStopsCountingDoesNotPass) {
   run = inference_run();
   run.phases[0].counts["frame"].edge_silence_seconds = 3;
   EXPECT_EQ(required("max_gap.frame=1s", run).verdict, Verdict::kFail);
+  EXPECT_EQ(required("min_per_second.frame=29", run).value, 20);
+  run.phases[0].timers["infer"].stalled_seconds = 19;
+  EXPECT_EQ(required("max_p99.infer=9s", run).verdict, Verdict::kInconclusive);
 }
 
 TEST(Requirements, WorkThatIsTooShortForThePowerSensorCanFailButNotPass) {
@@ -89,6 +92,20 @@ TEST(Requirements, AVoltageInPercentIsOfTheSupplyThatTheBoardHas) {
   EXPECT_EQ(with_input(18.5, 19).verdict, Verdict::kPass);
   EXPECT_EQ(with_input(17, 20).detail.text, "17.00 V, limit 19.00 V (95 % of 20.00 V), margin -2.00 V");
   EXPECT_EQ(required("min_input_voltage=95%", inference_run()).verdict, Verdict::kInconclusive);
+}
+
+TEST(Requirements, AVoltageThatHasSaggedAlreadyIsNoReference) {
+  RunResult run = inference_run();
+  run.phases[0].input_volts = {17, 17, 17, 1};
+  run.phases[0].module_power_watts.min = 15;
+  for (const char* typed : {"min_input_voltage=95%", "max_voltage_drop=8%"}) {
+    run.kind = RunKind::kProfile;
+    run.start_input_volts = 17;
+    EXPECT_EQ(required(typed, run).verdict, Verdict::kInconclusive);
+    run.kind = RunKind::kSoak;
+    run.start_input_volts = 19.5;
+    EXPECT_EQ(required(typed, run).verdict, Verdict::kFail);
+  }
 }
 
 TEST(Requirements, JunitHasTheFigureAndTheLimitOfEveryCheck) {

@@ -28,7 +28,9 @@ TEST(PlanFile, ChecksNameTheUsersCountersAndTimers) {
   EXPECT_EQ(plan.checks[0].title(), "min_per_second.Left.frame");
   EXPECT_EQ(plan.checks[1].limit, 0.04);
   expect_plan_refusal(phases + "min_per_second: 30", {"my.yaml:3", "min_per_second.frame"});
-  expect_plan_refusal(phases + "max_p99.infer: 40", {"40ms or 40s"});
+  expect_plan_refusal(phases + "max_p99.infer: 40", {"40ms, 40s or 40min"});
+  expect_plan_refusal(phases + "max_gap.frame: 40m", {"40ms"});
+  expect_plan_refusal(phases + "min_input_voltage: 0.95", {"from 1 to 60 V"});
   expect_plan_refusal(phases + "max_energy_each.frame: 250", {"250mJ"});
   expect_plan_refusal(phases + "max_gap.frame:", {"max_gap.frame has no limit"});
   expect_plan_refusal(phases + "max_power.frame: 9W", {"takes no name"});
