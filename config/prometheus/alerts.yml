@@ -98,12 +98,12 @@ groups:
           action: "Choose a lower power mode; `jetwatt curve` shows what each costs. A larger supply does not raise the limit."
 
       # The flight recorder finds a sag on any module. The hardware's alarm, where there is one, needs no recorder.
+      # The age also shows a sag from before the first scrape, and min_over_time keeps one that a restart followed.
       - alert: JetwattUnderVoltage
         expr: |
           max by (job, instance) (
               increase(jetwatt_under_voltage_events_total[15m]) > 0
-              or increase(jetwatt_events_total{kind="under_voltage"}[15m]) > 0
-              or max_over_time(jetwatt_event_ongoing{kind="under_voltage"}[15m]) > 0)
+              or min_over_time(jetwatt_sag_age_seconds[15m]) < 900 unless jetwatt_sag_age_seconds >= 900)
             * on (job, instance) group_left (simulated) jetwatt_board_info
         labels: {severity: critical}
         annotations:

@@ -21,6 +21,8 @@ class Arguments {
   std::map<std::string, std::string> values;
   std::map<std::string, std::vector<std::string>> repeated;
   std::vector<std::string> rest;  // After "--".
+  // The file of --junit has this command's result, so a later error, as of the output, must not replace it.
+  mutable bool wrote_junit = false;
 
   bool has(const std::string& option) const { return values.contains(option); }
   std::optional<std::string> text(const std::string& option) const;

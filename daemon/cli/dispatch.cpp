@@ -136,7 +136,7 @@ int dispatch(const std::vector<Command>& commands, std::vector<std::string> word
   try {
     return command->run(arguments);
   } catch (const std::exception& error) {
-    write_error_as_junit(arguments, command->name, error);
+    if (!arguments.wrote_junit) write_error_as_junit(arguments, command->name, error);
     throw;
   }
 }

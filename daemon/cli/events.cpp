@@ -129,8 +129,11 @@ class EventFollower {
     }
     last_warnings_ = std::move(warnings);
     cursor_ = feed.cursor();
-    for (const auto& [event, cursor] : feed.items()) {
+    for (const auto& item : feed.items()) {
       if (reader_has_gone()) break;
+      const Event& event = item.event;
+      // The last line's cursor is also past the events that were passed over.
+      const EventCursor& cursor = &item == &feed.items().back() ? cursor_ : item.cursor;
       print(json_ ? followed_event_json(event, simulated, cursor_text(cursor))
                   : report::events_text({event}, simulated && !std::exchange(said_simulated_, true), terminal()));
     }

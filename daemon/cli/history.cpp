@@ -152,6 +152,7 @@ int show(const Arguments& arguments) {
   add_battery(arguments, selection.run);
   if (selection.run.battery) selection.json = with_battery(selection.json, *selection.run.battery);
   if (const auto path = arguments.get("--junit", writable_path)) write_file(*path, report::junit_xml(selection.run));
+  arguments.wrote_junit = true;
   if (const auto path = arguments.get("--script", writable_path))
     write_file(*path, report::torch_script(selection.run));
   print(arguments.has("--json") ? indented(selection.json) : report::run_text(selection.run, terminal()));

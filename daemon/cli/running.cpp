@@ -261,6 +261,7 @@ int execute(const Arguments& arguments, Plan plan, std::optional<ProgramSpec> pr
 
 int conclude(const Arguments& arguments, const RunResult& run) {
   const bool written = write_result_file(arguments, "--junit", report::junit_xml, run);
+  arguments.wrote_junit = true;
   const bool scripted = write_result_file(arguments, "--script", report::torch_script, run);
   // Standard output is the command's too, so a fault of it is for the command to report.
   if (is_one_program(run) && run.command) {

@@ -51,9 +51,9 @@ int stop(const Arguments& arguments) {
 int acknowledge_wear(const Arguments& arguments, const config::Config& config) {
   StateFolder(config.state_dir).append(StateFolder::kWearAcknowledged, "");
   commit_recorder(config);
-  print(arguments.has("--json")
-            ? "{\"acknowledged_wear\": true}\n"
-            : "The daemon takes the fan and the supply as normal from now on, and learns both again.\n");
+  print(arguments.has("--json") ? "{\"acknowledged_wear\": true}\n"
+                                : "The fan and the supply will be taken as normal, and learned again: within 10 s\nif "
+                                  "the daemon is recording, and otherwise when it next does.\n");
   return 0;
 }
 

@@ -50,6 +50,7 @@ struct RecorderHealth {
   double uptime_seconds = 0;
   std::map<EventKind, double> event_counts;  // Of those that began in this life of the recorder.
   std::vector<Event> ongoing_events;
+  std::optional<double> sag_seen_seconds;  // Since boot: when the latest sag ended, or now if it lasts.
 };
 
 // What `jetwatt events` found.

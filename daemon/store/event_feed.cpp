@@ -93,8 +93,13 @@ void EventFeed::read_runs(RunReader& history, const RecorderReader& recorder) {
     std::erase_if(cursor_.open_runs,
                   [&](std::int64_t id) { return std::ranges::count(runs, id, &SavedTime::id) == 0; });
 
+  const auto is_new_run = [&](const SavedTime& saved) { return saved.id > cursor_.run; };
+  // Runs are numbered in a row.
+  if (cursor_.run != 0 && !runs.empty() && std::ranges::count_if(runs, is_new_run) < runs.back().id - cursor_.run)
+    gaps_.emplace_back("the history no longer has all runs since the cursor");
+
   for (const SavedTime& saved : runs) {
-    const bool is_new = saved.id > cursor_.run;
+    const bool is_new = is_new_run(saved);
     if (!is_new && (!cursor_.open_runs.contains(saved.id) || history.is_running(saved.id))) continue;
     if (is_full()) return;
     if (is_new) {

@@ -26,6 +26,7 @@ class Events(Case):
                 began = lines.get(timeout=30)
                 self.assertEqual((began["kind"], began["ongoing"]), ("under_voltage", True))
                 self.assertIn("sagged from 20.00 V", self.warnings()["low_input_voltage"])
+                self.assertEqual(daemon.scrape().get("sag_age_seconds"), 0)
                 self.assertEqual(daemon.scrape().get("events_total", kind="under_voltage"), 1)
                 self.assertEqual(self.site.json("events", "--after", began["cursor"])["events"], [])
                 with self.site.start("events", "--follow", "--after", before) as impatient:
@@ -54,9 +55,13 @@ class Events(Case):
             self.assertNear(daemon.scrape().get("fan_wear_speed_rpm", when="now"), 2400, 0.05)
             self.assertNear(daemon.scrape().get("supply_wear_resistance_ohms", when="before"), 0.04, 0.1)
             self.assertLessEqual({"fan_wear", "supply_wear"}, set(self.warnings()))
+            self.site.run("exec", "--counters", "off", "--", "true")
+            with self.site.start("events", "--follow", "--json") as follower:
+                cursor = [json.loads(follower.stdout.readline()) for _ in range(2)][-1]["cursor"]
+            self.assertEqual(self.site.json("events", "--after", cursor)["events"], [])
             self.site.json("acknowledge", "--wear")
             eventually(lambda: "fan_wear" not in self.warnings())
-            self.assertEqual([event["ongoing"] for event in self.site.json("events")["events"]], [False, False])
+            self.assertEqual([event["ongoing"] for event in self.site.json("events")["events"]], [False] * 3)
 
     def test_bad_options_are_refused(self):
         self.assertRefused(["events", "--after", "c1-12"], "--after", "is not a cursor")

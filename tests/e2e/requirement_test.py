@@ -49,7 +49,8 @@ class Requirements(Case):
             done = self.shell(gate, seconds)
             self.assertEqual(done.returncode, status, done.stdout + done.stderr)
         self.assertIn("Baseline: ci/good.jwrun", done.stdout)
-        cases = {case.get("name"): case for case in ElementTree.parse(self.site.folder / "jetwatt.xml").iter("testcase")}
+        junit = ElementTree.parse(self.site.folder / "jetwatt.xml")
+        cases = {case.get("name"): case for case in junit.iter("testcase")}
         self.assertIsNotNone(cases["time for each frame"].find("failure"))
         self.assertEqual(cases["max_mean_power"].find(".//property[@name='limit']").get("value"), "15")
 
@@ -92,7 +93,7 @@ class Requirements(Case):
     def soak(self, plan):
         """Its command writes its number to `mark`, and "ended" when it has cleaned up."""
         self.mark.unlink(missing_ok=True)
-        script = f"trap 'sleep 1; echo ended > {self.mark}; exit' TERM; echo $$ > {self.mark}; while :; do sleep 1; done"
+        script = f"trap 'sleep 1; echo ended > {self.mark}; exit' TERM; echo $$ > {self.mark}; sleep 600 & wait"
         return self.site.start("soak", self.site.write("box.yaml", plan), "--json", "--", "sh", "-c", script)
 
     def command_started(self):

@@ -254,21 +254,23 @@ tests:
   - name: JetwattUnderVoltage, from the flight recorder
     interval: 1m
     input_series:
-      - {series: 'jetwatt_events_total{job="jetwatt", instance="dip", kind="under_voltage"}', values: 0x4 1x30}
-      - {series: 'jetwatt_event_ongoing{job="jetwatt", instance="dip", kind="under_voltage"}', values: 0x35}
-      - {series: 'jetwatt_events_total{job="jetwatt", instance="lasting", kind="under_voltage"}', values: 1x35}
-      - {series: 'jetwatt_event_ongoing{job="jetwatt", instance="lasting", kind="under_voltage"}', values: 1x35}
+      - {series: 'jetwatt_sag_age_seconds{job="jetwatt", instance="dip"}', values: _x4 30+60x30}
+      - {series: 'jetwatt_sag_age_seconds{job="jetwatt", instance="lasting"}', values: 0x35}
       - {series: 'jetwatt_under_voltage_events_total{job="jetwatt", instance="lasting"}', values: 0x2 9x32}
-      - {series: 'jetwatt_events_total{job="jetwatt", instance="hot", kind="under_voltage"}', values: 3x35}
-      - {series: 'jetwatt_events_total{job="jetwatt", instance="hot", kind="thermal"}', values: 0+1x35}
-      - {series: 'jetwatt_board_info{job="jetwatt", instance="dip", simulated="false"}', values: 1x100}
+      - {series: 'jetwatt_sag_age_seconds{job="jetwatt", instance="restarted"}', values: 10 stale}
+      - {series: 'jetwatt_sag_age_seconds{job="jetwatt", instance="long-ago"}', values: 5000+60x35}
+      - {series: 'jetwatt_board_info{job="jetwatt", instance="dip", simulated="false"}', values: _x4 1x100}
       - {series: 'jetwatt_board_info{job="jetwatt", instance="lasting", simulated="false"}', values: 1x100}
-      - {series: 'jetwatt_board_info{job="jetwatt", instance="hot", simulated="false"}', values: 1x100}
+      - {series: 'jetwatt_board_info{job="jetwatt", instance="restarted", simulated="false"}', values: 1x100}
+      - {series: 'jetwatt_board_info{job="jetwatt", instance="long-ago", simulated="false"}', values: 1x100}
     promql_expr_test:
       - eval_time: 6m
         expr: count by (instance) (ALERTS{alertname="JetwattUnderVoltage", alertstate="firing"})
-        exp_samples: [{labels: '{instance="dip"}', value: 1}, {labels: '{instance="lasting"}', value: 1}]
-      - eval_time: 30m
+        exp_samples:
+          - {labels: '{instance="dip"}', value: 1}
+          - {labels: '{instance="lasting"}', value: 1}
+          - {labels: '{instance="restarted"}', value: 1}
+      - eval_time: 22m
         expr: count by (instance) (ALERTS{alertname="JetwattUnderVoltage", alertstate="firing"})
         exp_samples: [{labels: '{instance="lasting"}', value: 1}]
 

@@ -101,6 +101,20 @@ TEST(CommandSoak, TheGuardEndsTheCommand) {
   EXPECT_LT(host.run({.name = "rest", .phases = {{.seconds = 5}}}).phases.at(0).module_power_watts.mean, 8);
 }
 
+TEST(CommandSoak, ABoardThatIsHeldBackByAFaultIsNotSignedOff) {
+  for (const auto& [fault, words] :
+       {std::pair(Fault::kSupplySag, "the supply sagged"), {Fault::kModeNotApplied, "not in force"}}) {
+    Parameters board = healthy_board(Module::kOrinNanoSuper);
+    add_fault(board, fault);
+    VirtualHost host(board);
+    host.program = {.frames = kEndlessFrames, .frame = {.cpu_seconds = 0}};
+    const RunResult run =
+        host.run(command_plan({command_phase("heat", 3600, Until::kSettled)}, {"min_safe_ambient=30C"}));
+    EXPECT_EQ(run.verdict, Verdict::kInconclusive) << words;
+    EXPECT_THAT(run.checks.back().detail.text, HasSubstr(words));
+  }
+}
+
 RunResult without_a_fan(double ambient_celsius, double seconds, Until until, const std::string& check) {
   Parameters board = healthy_board(Module::kOrinNanoSuper);
   remove_fan(board);

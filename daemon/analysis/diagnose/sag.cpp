@@ -51,17 +51,29 @@ void SagWatch::follow_dip(const Sample& sample, Finding& finding) {
   if (finding.sag || dip_->window.seconds > kLongestDipSeconds) dip_.reset();
 }
 
+// A voltage that comes back shows that the sag was no new level. Otherwise frequent sags would become the usual one.
+void SagWatch::restore_level(const Sample& sample) {
+  if (!volts_before_sag_ || sample.input_volts.mean < *volts_before_sag_ * (1 - kRecoveredFallRatio)) return;
+  for (Reading& reading : recent_) {
+    if (reading.volts < *volts_before_sag_ * (1 - kLeastFallRatio)) reading.volts = *volts_before_sag_;
+  }
+  volts_before_sag_.reset();
+}
+
 SagWatch::Finding SagWatch::add(const Sample& sample) {
   while (!recent_.empty() && recent_.front().end_seconds < sample.end_seconds - kMemorySeconds) recent_.pop_front();
   if (recent_.empty()) dip_.reset();
+  restore_level(sample);
   Finding finding{.usual_volts = usual_volts()};
   const Level& volts = sample.input_volts;
   const bool is_read = volts && volts.min > kDeadMonitorVolts;
   const double fall_ratio = is_read && finding.usual_volts ? 1 - volts.min / *finding.usual_volts : 0;
   const bool fell = fall_ratio >= kLeastFallRatio;
   const bool fell_under_load = fell && !dip_ && draws_more_than_lately(sample);
+  const bool was_sagging = sagging_;
   sagging_ = sample.under_voltage_events.rise() > 0 || is_low_input(volts.min) || fall_ratio >= kDeepFallRatio ||
              fell_under_load || (fell && sagging_);
+  if (fell && sagging_ && !was_sagging) volts_before_sag_ = finding.usual_volts;
   finding.fallen = fell || sagging_;
   if (sagging_) finding.sag = sample;
   if (!is_read) return finding;

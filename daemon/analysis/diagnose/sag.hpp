@@ -41,10 +41,12 @@ class SagWatch {
   std::optional<double> usual_volts() const;
   bool draws_more_than_lately(const Sample& sample) const;
   void follow_dip(const Sample& sample, Finding& finding);
+  void restore_level(const Sample& sample);
 
   std::deque<Reading> recent_;
   std::optional<Dip> dip_;
-  bool sagging_ = false;  // In the sample before.
+  std::optional<double> volts_before_sag_;  // Until the voltage is back there.
+  bool sagging_ = false;                    // In the sample before.
 };
 
 }  // namespace jetwatt

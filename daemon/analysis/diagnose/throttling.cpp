@@ -147,8 +147,11 @@ EventLoss over_current_loss(const Sample& window, const Conditions& conditions) 
   return {ratio_at(kCheapestEventSeconds), ratio_at(kDearestEventSeconds)};
 }
 
-bool is_burst_of_unknown_cost(const Throttle& alarms) {
-  return !alarms.lost_ratio && alarms.events_per_second > kThrottledRatio / kCheapestEventSeconds;
+bool is_burst_of_unknown_cost(const Throttle& alarms, const Sample& latest) {
+  constexpr double kShortestSeconds = 2;
+  const double latest_per_second = latest.over_current_events.rise() / std::max(latest.seconds, kShortestSeconds);
+  return !alarms.lost_ratio &&
+         std::max(alarms.events_per_second.value_or(0), latest_per_second) > kThrottledRatio / kCheapestEventSeconds;
 }
 
 std::optional<Throttle> estimate_governor(const Sample& window) {

@@ -28,7 +28,8 @@ struct EventLoss {
 EventLoss over_current_loss(const Sample& window, const Conditions& conditions);
 
 // Alarms of unknown cost come so fast that they would throttle even at the lowest cost known of any board.
-bool is_burst_of_unknown_cost(const Throttle& alarms);
+// `latest` is the last two seconds, which is how often the counters advance.
+bool is_burst_of_unknown_cost(const Throttle& alarms, const Sample& latest);
 
 // What a busy GPU loses to a clock that the governor keeps under the cap. Nothing if it does not.
 std::optional<Throttle> estimate_governor(const Sample& window);

@@ -200,6 +200,9 @@ std::vector<std::string> Differences::major() const {
 std::vector<std::string> differences_from_baseline(RunResult baseline, const RunResult& run) {
   if (baseline.command && run.command) baseline.command->line = run.command->line;
   Lines lines = differences_between(baseline, run).major();
+  note_difference(lines, "power mode in force", baseline, run, [](auto& each) {
+    return std::string(!each.phases.empty() && each.phases[0].conditions.mode_mismatch ? "no" : "yes");
+  });
   if (baseline.board.module == run.board.module && run.board.module)
     note_difference(lines, "board", baseline, run, [](auto& each) { return each.board.model.value_or("unknown"); });
   return lines;

@@ -24,6 +24,12 @@ struct SafeAmbient {
 std::optional<std::string> doubt_about_figure(const PhaseResult& phase, double rise_celsius, double margin_celsius) {
   constexpr double kLeastRiseCelsius = 3;  // The sensors are no more accurate.
   if (phase.ended_early) return "the run ended early";
+  if (const auto& mismatch = phase.conditions.mode_mismatch)
+    return fmt::format(
+        "the power mode is not in force ({}), so the board may draw more when it is: see `jetwatt status`", *mismatch);
+  if (std::ranges::count(phase.board_limits, Limiter::kUnderVoltage, &BoardLimit::cause) > 0 ||
+      throttle_causes(phase).contains(type_of(Limiter::kUnderVoltage).throttle))
+    return "the supply sagged and slowed the board, which would draw more from a sound one: mend the supply";
   if (rise_celsius < kLeastRiseCelsius) return "the board was hardly warmer than the ambient that was given";
   const double final_celsius = phase.conditions.ambient_celsius.value_or(0) + rise_celsius;
   const double peak_celsius = phase.highest_celsius().value_or(final_celsius);

@@ -25,6 +25,7 @@ constexpr double kMostPlateauSpreadCelsius = 2.5;
 
 constexpr double kShortestRangeSeconds = 120;
 constexpr double kWidestRangeCelsius = 100;  // A wider one says nothing about a chip.
+constexpr double kSkippedShare = 0.2;        // Of the trace, at its start.
 constexpr double kSteadyPowerShare = 0.1;
 constexpr double kIrregularResidualCelsius = 1;
 
@@ -87,7 +88,7 @@ SteadyPart steady_part(ThermalPoints points) {
     return {.refusal = "the phase is shorter than 2 min: run it for longer"};
   const double loaded_seconds = loaded_from_seconds(points);
   std::string refusal = "too few temperatures were read: run it for longer";
-  for (const double skipped_share : {0.2, 0.5}) {
+  for (const double skipped_share : {kSkippedShare, 0.5}) {
     const auto part = between(points, std::max(loaded_seconds, skipped_share * points.back().seconds), HUGE_VAL);
     if (part.size() < kLeastPoints) break;
     if (power_changed(part)) {
@@ -135,6 +136,30 @@ std::optional<WarmingFit> well_cooled_fit(ThermalPoints points, const SteadyPart
   const double most_over_ambient = fan_turns ? kWellCooledOverAmbientWithFanCelsius : kWellCooledRiseCelsius;
   if (ambient_celsius && celsius.max - *ambient_celsius >= most_over_ambient) return std::nullopt;
   return fit;
+}
+
+// A fan that regulates keeps the temperature level while a slow box warms up, until it is at its full speed.
+bool fan_speeds_up(ThermalPoints points) {
+  constexpr double kSteadyFanSharePerMinute = 0.002;
+  LineFit trend;
+  Level rpm;
+  for (const auto& point : points) {
+    if (point.fan_rpm) trend.add(point.seconds, point.fan_rpm.mean);
+    rpm.merge(point.fan_rpm);
+  }
+  return trend.count() >= 3 && rpm.mean > 0 && trend.slope() * 60 > kSteadyFanSharePerMinute * rpm.mean;
+}
+
+// The highest reading that came after a lower one, and so was not left over from a hot start.
+double highest_rise_of(ThermalPoints points) {
+  constexpr double kLeastRiseCelsius = 2;
+  double lowest = HUGE_VAL;
+  double highest = -HUGE_VAL;
+  for (const auto& point : points) {
+    lowest = std::min(lowest, point.celsius.mean);
+    if (point.celsius.max > lowest + kLeastRiseCelsius) highest = std::max(highest, point.celsius.max);
+  }
+  return highest;
 }
 
 // How far the zone went over the curve, as it does in each burst of power.
@@ -201,6 +226,7 @@ void ThermalTrace::add(const Sample& sample) {
   last_zones_ = celsius_by_zone(sample.zone_celsius, &Level::known_mean);
   open_.celsius.merge(hottest);
   open_.watts.merge(sample.module_watts);
+  open_.fan_rpm.merge(sample.fan_rpm);
   if (sample.fan_rpm) fan_turns_ = sample.fan_rpm.mean > 0;
   if (open_.celsius.seconds < 0.9 * point_seconds_) return;
   open_.seconds = seconds_ - open_.celsius.seconds / 2;
@@ -212,6 +238,7 @@ void ThermalTrace::add(const Sample& sample) {
     const ThermalPoint& later = points_[2 * i + 1];
     pair.celsius.merge(later.celsius);
     pair.watts.merge(later.watts);
+    pair.fan_rpm.merge(later.fan_rpm);
     pair.seconds += (later.seconds - pair.seconds) * later.celsius.seconds / pair.celsius.seconds;
     points_[i] = pair;
   }
@@ -227,15 +254,17 @@ std::optional<ThermalResult> ThermalTrace::result(const Conditions& conditions) 
   LineFit trend;
   for (const auto& point : end) trend.add(point.seconds, point.celsius.mean);
   thermal.celsius_per_minute = trend.slope() * 60;
-  const bool level =
-      seconds_ >= kPlateauSeconds + kDieSeconds && std::abs(*thermal.celsius_per_minute) < kPlateauCelsiusPerMinute;
+  const bool flat = std::abs(*thermal.celsius_per_minute) < kPlateauCelsiusPerMinute;
+  const bool level = flat && seconds_ >= kPlateauSeconds + kDieSeconds;
   if (first_throttled_seconds_) {
     thermal.plateau = level;
-    thermal.refusal = "throttling, not the cooling, set the temperature";
+    thermal.refusal = "throttling, not the cooling, set the temperature: lower the power, or cool it better";
     return thermal;
   }
   const SteadyPart part = steady_part(points_);
   thermal.refusal = part.refusal ? part.refusal : doubt_about_trend(part);
+  if (!thermal.refusal && flat && fan_speeds_up(end))
+    thermal.refusal = "the fan is still speeding up: run it for longer";
   if (thermal.refusal) return thermal;
 
   const WarmingFit fit = well_cooled_fit(points_, part, conditions.ambient_celsius, fan_turns_).value_or(part.fit);
@@ -246,7 +275,8 @@ std::optional<ThermalResult> ThermalTrace::result(const Conditions& conditions) 
   const double wander = std::max(kLeastWanderCelsius, kWanderPerResidual * fit.residual_celsius);
   const double excess = std::max(swing, wander);
   const double low = lowest - kWanderShareOfRest * std::abs(lowest - now) - wander;
-  const double high = highest + kWanderShareOfRest * (highest - now) + excess;
+  const double high = std::max(highest + kWanderShareOfRest * (highest - now) + excess,
+                               highest_rise_of(between(points_, kSkippedShare * seconds_, HUGE_VAL)));
   if (high - low > kWidestRangeCelsius) {
     thermal.refusal = "the temperature still rises too fast to project: run it for longer";
     return thermal;

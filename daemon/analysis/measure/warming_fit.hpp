@@ -14,6 +14,7 @@ struct ThermalPoint {
   double seconds = 0;  // Of its middle, since the trace began.
   Level celsius;
   Level watts;
+  Level fan_rpm;
 };
 
 using ThermalPoints = std::span<const ThermalPoint>;

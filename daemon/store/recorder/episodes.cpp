@@ -256,8 +256,11 @@ EpisodeFinder::Danger EpisodeFinder::add(const Sample& sample, const Board& boar
   const bool was_hot = worst_celsius_ > 0;
   if (follow_throttle(EventKind::kThermal, Limiter::kThermal, hot || sample.thermally_throttled.max > 0, sample) && hot)
     is_new = true;
-  follow_throttle(EventKind::kOverCurrent, Limiter::kOverCurrent,
-                  is_burst_of_unknown_cost(throttle_of(Limiter::kOverCurrent)), sample);
+  Sample two_seconds = std::exchange(previous_, sample);
+  two_seconds.merge(sample);
+  const bool burst = is_burst_of_unknown_cost(throttle_of(Limiter::kOverCurrent), two_seconds);
+  const bool begins = burst && !episodes_.contains(EventKind::kOverCurrent);
+  follow_throttle(EventKind::kOverCurrent, Limiter::kOverCurrent, burst, begins ? two_seconds : sample);
   follow_throttle(EventKind::kPowerCap, Limiter::kPowerCap, false, sample);
   follow(EventKind::kFanStall, fan_is_stalled(board), sample);
   follow_settings(sample, board);

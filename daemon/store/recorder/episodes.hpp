@@ -39,6 +39,7 @@ class EpisodeFinder {
 
   GuardSettings guard_;
   SagWatch sags_;
+  Sample previous_;
   std::optional<double> usual_volts_;
   std::map<EventKind, Episode> episodes_;
   std::vector<Event> changes_;

@@ -56,6 +56,7 @@ void EventJournal::add(const Event& event, bool simulated, double uptime_seconds
   OfKind& kind = kinds_[event.kind];
   const bool is_new = !kind.ongoing || kind.ongoing->id != event.id;
   kind.ongoing = event.ongoing ? std::optional(event) : std::nullopt;
+  kind.end_seconds = event.end_seconds;
   if (!is_new) {
     if (!event.ongoing && kind.left_out == 0) log_event(event, simulated);
     return;
@@ -87,6 +88,11 @@ std::map<EventKind, double> EventJournal::counts() const {
     all[kind] = kinds_.contains(kind) ? kinds_.at(kind).count : 0;
   }
   return all;
+}
+
+std::optional<double> EventJournal::last_seen_seconds(EventKind kind, double uptime_seconds) const {
+  if (!kinds_.contains(kind)) return std::nullopt;
+  return kinds_.at(kind).ongoing ? uptime_seconds : kinds_.at(kind).end_seconds;
 }
 
 std::vector<Event> EventJournal::ongoing() const {

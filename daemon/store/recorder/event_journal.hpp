@@ -32,6 +32,8 @@ class EventJournal {
   // Every kind that can begin while the daemon runs has a count, so that an alert sees the first event as a rise.
   std::map<EventKind, double> counts() const;
   std::vector<Event> ongoing() const;
+  // When the latest event of that kind ended, or `uptime_seconds` if it lasts.
+  std::optional<double> last_seen_seconds(EventKind kind, double uptime_seconds) const;
 
  private:
   // A fault that comes and goes all day must not fill the journal.
@@ -40,6 +42,7 @@ class EventJournal {
 
   struct OfKind {
     std::optional<Event> ongoing;
+    std::optional<double> end_seconds;
     double count = 0;
     int left_out = 0;  // Since the last one that was logged, and including the latest.
     double allowance = kMostEventsInARow;

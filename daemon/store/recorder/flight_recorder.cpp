@@ -65,14 +65,17 @@ void FlightRecorder::take_findings() {
   if (found.wear) wear_ = std::move(found.wear);
   if (!found.wear_acknowledged || !wear_) return;
   wear_->accept();
+  wear_acknowledged_ = true;
   writer_.save_wear(wear_->save(), true);
 }
 
-void FlightRecorder::follow_wear(const Sample& sample, const Board& board) {
-  if (!wear_) return;
+bool FlightRecorder::follow_wear(const Sample& sample, const Board& board) {
+  if (!wear_) return false;
   if (board.simulated() == simulated_) wear_->add(sample, board);
   if (wear_->worth_saving()) writer_.save_wear(wear_->save(), false);
-  for (Event& event : wear_changes(*wear_, journal_.ongoing(), sample.end_seconds)) note(std::move(event));
+  const auto changes = wear_changes(*wear_, journal_.ongoing(), sample.end_seconds, wear_acknowledged_);
+  for (const Event& event : changes) note(event);
+  return !changes.empty();
 }
 
 void FlightRecorder::add(Sample sample, const Board& board, const Throttling& throttling, const BoardTime& now) {
@@ -102,12 +105,13 @@ void FlightRecorder::add(Sample sample, const Board& board, const Throttling& th
   add_to_tier(1, rest ? *rest : sample);
 
   take_findings();
-  follow_wear(sample, board);
+  const bool wear_changed = follow_wear(sample, board);
   using enum EpisodeFinder::Danger;
   const auto danger = episodes_.add(sample, board, throttling);
   for (Event& event : episodes_.take_changes()) note(std::move(event));
   early_commits_left_ = std::min(early_commits_left_ + kEarlyCommitsPerSecond * sample.seconds, kMostEarlyCommits);
-  const bool due = first || danger == kNew || now.uptime_seconds - committed_at_seconds_ >= kCommitSeconds;
+  const bool due =
+      first || wear_changed || danger == kNew || now.uptime_seconds - committed_at_seconds_ >= kCommitSeconds;
   if (!due && (danger == kNone || early_commits_left_ < 1)) return;
   if (!due) --early_commits_left_;
   commit();
@@ -143,6 +147,7 @@ RecorderHealth FlightRecorder::health() const {
   health.uptime_seconds = batch_.segment.end_seconds;
   health.event_counts = journal_.counts();
   health.ongoing_events = journal_.ongoing();
+  health.sag_seen_seconds = journal_.last_seen_seconds(EventKind::kUnderVoltage, health.uptime_seconds);
   return health;
 }
 

@@ -45,7 +45,8 @@ class FlightRecorder {
   void add_to_tier(std::size_t tier, const Sample& finer);
   void close_sample(std::size_t tier);
   void take_findings();
-  void follow_wear(const Sample& sample, const Board& board);
+  // Returns whether an event of wear began, changed or ended.
+  bool follow_wear(const Sample& sample, const Board& board);
   // Logs a change of an event, and keeps it for the next commit.
   void note(Event event);
 
@@ -62,6 +63,7 @@ class FlightRecorder {
   std::set<std::string> item_names_;
   double committed_at_seconds_ = 0;
   double early_commits_left_;
+  bool wear_acknowledged_ = false;
 };
 
 }  // namespace jetwatt

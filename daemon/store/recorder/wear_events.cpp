@@ -21,7 +21,8 @@ void describe_wear(Event& event, const SupplyWear& supply) {
 
 }  // namespace
 
-std::vector<Event> wear_changes(const WearWatch& watch, const std::vector<Event>& ongoing, double at_seconds) {
+std::vector<Event> wear_changes(const WearWatch& watch, const std::vector<Event>& ongoing, double at_seconds,
+                                bool acknowledged) {
   std::vector<Event> changes;
   const auto follow = [&](EventKind kind, const auto& finding) {
     const auto before = std::ranges::find(ongoing, kind, &Event::kind);
@@ -33,8 +34,11 @@ std::vector<Event> wear_changes(const WearWatch& watch, const std::vector<Event>
     event.ongoing = worn;
     if (worn) {
       describe_wear(event, *finding);
+    } else if (finding) {
+      event.detail += "; at the end it was normal again";
     } else {
-      event.detail += finding ? "; at the end it was normal again" : "; at the end that was taken as the new normal";
+      event.detail += acknowledged ? "; at the end that was taken as the new normal"
+                                   : "; then what had been learned was lost, so the part may still be worn";
     }
     if (!was_worn || event.detail != before->detail) changes.push_back(event);
   };

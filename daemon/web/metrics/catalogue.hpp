@@ -53,6 +53,7 @@ inline constexpr Metric kCatalogue[] = {
     {"recorder_lost_seconds_total", "", "Time that the flight recorder could not write."},
     {"events_total", "kind", "Events that the flight recorder has seen begin, other than runs and restarts."},
     {"event_ongoing", "kind", "1 while an event of under_voltage, fan_wear or supply_wear lasts."},
+    {"sag_age_seconds", "", "Time since the last sag of the supply that this daemon has seen, or 0 while it lasts."},
     {"fan_wear_speed_rpm", "when", "Speed of the fan at one drive: before, as it was learned, and now."},
     {"fan_wear_pwm_ratio", "", "The drive at which those two speeds are compared."},
     {"supply_wear_resistance_ohms", "when",

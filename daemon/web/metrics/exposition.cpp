@@ -94,6 +94,7 @@ void add_recorder(Scrape& scrape, const RecorderHealth& recorder) {
   // Other metrics show the state behind the other kinds.
   for (const EventKind kind : {EventKind::kUnderVoltage, EventKind::kFanWear, EventKind::kSupplyWear})
     scrape.add_flag("event_ongoing", std::ranges::count(recorder.ongoing_events, kind, &Event::kind) > 0, {name(kind)});
+  if (const auto seen = recorder.sag_seen_seconds) scrape.add("sag_age_seconds", recorder.uptime_seconds - *seen);
   if (!recorder.restart) return;
   if (const auto orderly = recorder.restart->orderly; orderly.has_value())
     scrape.add_flag("restart_unclean", !*orderly);

@@ -125,6 +125,8 @@ TEST(Gate, ANamedBaselineMayHaveAnotherLineButNoOtherModeOrBoard) {
   EXPECT_EQ(judged_against([](auto&) {}), "pass: ");
   EXPECT_THAT(judged_against([](auto& baseline) { baseline.board.power_mode = "25W"; }),
               ::testing::ContainsRegex("^inconclusive: .*power mode: 25W against 15W"));
+  EXPECT_THAT(judged_against([](auto& baseline) { baseline.phases[0].conditions.mode_mismatch = "the GPU is capped"; }),
+              ::testing::ContainsRegex("^inconclusive: .*power mode in force: no against yes"));
   EXPECT_THAT(judged_against([](auto& baseline) { baseline.board.module = "Orin Nano"; }),
               ::testing::ContainsRegex("^inconclusive: .*module: Orin Nano against Orin NX"));
   EXPECT_THAT(judged_against([](auto& baseline) { baseline.board.model = "Carrier B"; }),

@@ -26,6 +26,7 @@ struct WarmingBoard {
   std::function<double(int)> offset_celsius = [](int) { return 0.0; };
   std::optional<double> ambient_celsius = 25;
   std::optional<double> fan_rpm;
+  double fan_rpm_per_second = 0;  // By which it speeds up.
   bool reads_power = true;
   unsigned seed = 1;
 
@@ -52,7 +53,7 @@ struct WarmingBoard {
                  .seconds = 1,
                  .module_watts = reads_power ? Level::steady(5 + 10 * load(second), 1) : Level{},
                  .zone_celsius = {{"tj", Level::steady(celsius, 1)}},
-                 .fan_rpm = Level::steady(fan_rpm, 1)});
+                 .fan_rpm = fan_rpm ? Level::steady(*fan_rpm + fan_rpm_per_second * second, 1) : Level{}});
       if (until_settled && second % 60 == 0 && trace.result(conditions).value().plateau) break;
     }
     return trace.result(conditions).value();
@@ -117,6 +118,19 @@ TEST(Plateau, AnEnclosureBehindAQuickHeatSinkIsAllowedFor) {
   EXPECT_TRUE(settled.plateau);
   EXPECT_THAT(settled, HoldsCelsius(68));
   EXPECT_LT(range_width(settled), 3.5);
+}
+
+TEST(Plateau, ALevelTemperatureUnderAFanThatSpeedsUpIsNone) {
+  WarmingBoard board{.masses = {{30, 20}}, .fan_rpm = 3000, .fan_rpm_per_second = 0.3};
+  EXPECT_THAT(board.after(900), HasNoRangeBecause("the fan is still speeding up"));
+  board.fan_rpm_per_second = 0;
+  EXPECT_THAT(board.after(900), HoldsCelsius(55));
+}
+
+TEST(Plateau, TheHighEndCoversABurstThatComesSeldom) {
+  WarmingBoard board{.masses = {{60, 10}}};
+  board.load = [](int second) { return second >= 900 && second < 1020 ? 2.0 : 1.0; };
+  EXPECT_GE(board.after(2500).final_high_celsius.value_or(0), 53.5);
 }
 
 TEST(Plateau, AWarmStartIsNotTakenForGoodCooling) {

@@ -38,6 +38,16 @@ TEST_F(Sags, ADeepFallIsOneAtOnceAndEndsWhenItHasBecomeUsual) {
   }
 }
 
+TEST_F(Sags, ThoseThatTakeMostOfTheTimeDoNotBecomeUsual) {
+  for (const auto& [down, up] : {std::pair{12, 8}, {45, 15}, {300, 2}}) {
+    begin_at(19);
+    for (int i = 0; i < 12; ++i) {
+      EXPECT_GE(hold(down, 14), std::min(down, 28)) << down << " s, sag " << i;
+      EXPECT_EQ(hold(up, 19), 0);
+    }
+  }
+}
+
 TEST_F(Sags, AFiveVoltSupplyHasAFixedLimit) {
   begin_at(5);
   EXPECT_EQ(hold(100, 4.76), 0);

@@ -249,6 +249,29 @@ TEST_F(FollowedEvents, RunsAreGivenAsTheyBeginAndEndInAnyOrder) {
   EXPECT_THAT(gaps, ElementsAre(HasSubstr("another history")));
 }
 
+TEST_F(FollowedEvents, ARunThatWasDeletedBeforeItWasGivenIsAGap) {
+  boot(kStart);
+  History history(settings.state_dir);
+  end_run(history, begin_run(history, kStart));
+  EXPECT_EQ(news().size(), 1);
+  for (int i = 1; i <= 2; ++i) end_run(history, begin_run(history, kStart + i));
+  Database(folder.path() / StateFolder::kHistory).script("DELETE FROM runs WHERE id < 3");
+  EXPECT_EQ(news().size(), 1);
+  EXPECT_THAT(gaps, ElementsAre(HasSubstr("no longer has all runs")));
+  news();
+  EXPECT_THAT(gaps, IsEmpty());
+}
+
+TEST_F(FollowedEvents, WearWhoseStateWasLostDoesNotEndAsAcknowledged) {
+  plant_worn_fan();
+  boot(kStart);
+  life->run(10);
+  folder.write(StateFolder::wear_file(true), "");
+  boot(kStart + 1000);
+  life->run(10);
+  EXPECT_THAT(listed(EventKind::kFanWear).at(0).detail, HasSubstr("was lost"));
+}
+
 TEST_F(FollowedEvents, ACursorThatIsCutOrChangedIsRefused) {
   boot(kStart);
   hold_volts(4.5, 1);
@@ -296,11 +319,11 @@ TEST_F(FollowedEvents, WearIsOneEventAcrossRestartsAndTheAgeLimitUntilItIsAcknow
 TEST_F(FollowedEvents, WearEndsWhenTheFanIsMended) {
   plant_worn_fan();
   WearWatch watch(StateFolder(settings.state_dir).read(StateFolder::wear_file(true)));
-  const auto ongoing = wear_changes(watch, {}, 10);
-  EXPECT_THAT(wear_changes(watch, ongoing, 11), IsEmpty());
+  const auto ongoing = wear_changes(watch, {}, 10, false);
+  EXPECT_THAT(wear_changes(watch, ongoing, 11, false), IsEmpty());
   for (int second = 0; second < 7 * 86400; second += 5)
     watch.add({.seconds = 5, .fan_duty_ratio = 0.5, .fan_rpm = 3000 + second % 7});
-  const Event end = wear_changes(watch, ongoing, 12).at(0);
+  const Event end = wear_changes(watch, ongoing, 12, false).at(0);
   EXPECT_FALSE(end.ongoing);
   EXPECT_THAT(end.detail, HasSubstr("normal again"));
 }

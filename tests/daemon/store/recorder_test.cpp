@@ -158,6 +158,15 @@ TEST_F(FlightRecording, AlarmsOfUnknownCostAreAnEventOnlyInABurst) {
   EXPECT_THAT(events(life.time)[0].detail, HasSubstr("cost is unknown"));
 }
 
+TEST_F(FlightRecording, AShortBurstOfUnknownCostIsAnEventWithAllItsAlarms) {
+  RecordedBoard life(settings, {"a", 20, kNoon});
+  life.run(20);
+  life.run(4, 1, [&] { life.board.overcurrent_events["oc3"] += 70; });
+  life.run(20);
+  ASSERT_THAT(kinds(life.time), ElementsAre("over_current"));
+  EXPECT_EQ(events(life.time)[0].values.at("alarms"), 280);
+}
+
 TEST_F(FlightRecording, TheLossOfPinnedClocksLastsUntilTheyArePinnedAgain) {
   RecordedBoard life(settings, {"a", 20, kNoon});
   for (const auto& [pinned, seconds] : {std::pair{true, 10}, {false, 1}, {true, 9}, {false, 300}, {true, 20}}) {

@@ -64,6 +64,11 @@ logged() {
   exits 0 journalctl --unit "$1" && said "$2"
 }
 
+# has_journal_entry FIELD=VALUE...
+has_journal_entry() {
+  [[ -n $(journalctl --quiet _SYSTEMD_UNIT=jetwatt.service "$@") ]]
+}
+
 no_worker_runs() {
   ! pidof jetwatt-worker
 }

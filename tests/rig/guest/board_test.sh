@@ -169,6 +169,12 @@ the_units_are_valid_and_hardened() {
   tail -n 1 /tmp/said | grep -E 'exposure level for jetwatt.service: ([0-2]\.[0-9]|3\.0) '
 }
 
+a_members_command_is_the_load_of_a_plan() {
+  systemctl start jetwatt
+  exits 0 as member jetwatt soak --duration 3s --check max_mean_power=15W -- sh -c 'while :; do :; done'
+  eventually has_journal_entry JETWATT_EVENT_KIND=run JETWATT_EVENT_STATE=ended
+}
+
 # Nothing asks the daemon to commit, and nothing syncs its disk.
 the_supply_sags() {
   systemctl start jetwatt
@@ -176,6 +182,7 @@ the_supply_sags() {
   sleep 3
   set_rail 0x40 1 4400 15000
   eventually metrics_are 'rail_voltage_volts{rail="VDD_IN"}' 4.4
+  eventually has_journal_entry JETWATT_EVENT_KIND=under_voltage JETWATT_LOWEST_INPUT_VOLTS=4.4
   sleep 2
 }
 
@@ -186,7 +193,7 @@ the_sag_and_the_restart_are_listed() {
   tail -n 8 /tmp/said
   said under_voltage
   exits 0 as member jetwatt events --since 30m --json
-  said 'the supply sagged; input down to 4.40 V; up to 3.00 A'
+  said 'the supply sagged from 5.00 V; input down to 4.40 V; up to 3.00 A'
   said 'a brown-out is likely'
   said '"orderly": false'
 }
@@ -243,6 +250,7 @@ run_case the_watchdog_restarts_a_frozen_daemon
 run_case the_soak_service_passes_without_the_daemon
 run_case a_clock_that_jumps_over_the_night_starts_no_soak
 run_case the_units_are_valid_and_hardened
+run_case a_members_command_is_the_load_of_a_plan
 run_case the_supply_sags
 [[ -z $failed ]] || exit 1
 touch /job/cut-the-power
