@@ -89,10 +89,10 @@ void reserve_closed_streams() {
 int dispatch(const std::vector<Command>& commands, std::vector<std::string> words) {
   reserve_closed_streams();
   Arguments arguments;
-  if (const auto dashes = std::find(words.begin(), words.end(), "--"); dashes != words.end()) {
-    arguments.rest.assign(dashes + 1, words.end());
-    words.erase(dashes, words.end());
-  }
+  const auto dashes = std::find(words.begin(), words.end(), "--");
+  const bool has_dashes = dashes != words.end();
+  if (has_dashes) arguments.rest.assign(dashes + 1, words.end());
+  words.erase(dashes, words.end());
   join_units(words);
 
   auto app = std::make_unique<CLI::App>("Power and thermal profiling for NVIDIA Jetson", "jetwatt");
@@ -134,6 +134,9 @@ int dispatch(const std::vector<Command>& commands, std::vector<std::string> word
   app.reset();  // The daemon would keep it for ever.
   arguments.get("--junit", writable_path);
   try {
+    // An empty variable in a script must not have jetwatt's own load judged in place of the command.
+    if (has_dashes && command->takes_rest && arguments.rest.empty())
+      throw InputError("give the command after --, as in `-- python3 infer.py`");
     return command->run(arguments);
   } catch (const std::exception& error) {
     if (!arguments.wrote_junit) write_error_as_junit(arguments, command->name, error);

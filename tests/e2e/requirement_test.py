@@ -73,6 +73,7 @@ class Requirements(Case):
                 self.assertIn(cause, ElementTree.parse(junit).find(".//error").text)
         self.assertFalse(self.mark.exists())
         self.assertRefused(("soak", "--check", "min_per_second.frame=30"), "after --")
+        self.assertRefused(("soak", "enclosure", "--"), "give the command")
 
     def test_checks_and_a_baseline_reach_the_daemon(self):
         self.site.run("exec", "--", "sleep", "3")

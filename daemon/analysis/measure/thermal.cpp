@@ -278,7 +278,7 @@ std::optional<ThermalResult> ThermalTrace::result(const Conditions& conditions) 
   const double high = std::max(highest + kWanderShareOfRest * (highest - now) + excess,
                                highest_rise_of(between(points_, kSkippedShare * seconds_, HUGE_VAL)));
   if (high - low > kWidestRangeCelsius) {
-    thermal.refusal = "the temperature still rises too fast to project: run it for longer";
+    thermal.refusal = "the readings do not show yet where the temperature will end: run it for longer";
     return thermal;
   }
   const double likeliest = std::clamp(fit.likeliest_celsius, low, high);

@@ -32,8 +32,8 @@ struct LastingChange {
 class FreezeCheck {
  public:
   bool is_live(double value, double seconds) {
-    constexpr double kLongestUnchangedSeconds = 3600;
-    live_seconds_ = last_ != 0 && value != last_ ? kLongestUnchangedSeconds : live_seconds_ - seconds;
+    constexpr double kFrozenAfterSeconds = 3600;
+    live_seconds_ = last_ != 0 && value != last_ ? kFrozenAfterSeconds : live_seconds_ - seconds;
     last_ = value;
     return live_seconds_ > 0;
   }

@@ -226,7 +226,7 @@ TEST(Plateau, ABoardThatCoolsHasNoRangeUntilItIsLevel) {
 TEST(Plateau, NothingBoundsAShortOrSteepStart) {
   EXPECT_THAT(WarmingBoard{}.after(100), HasNoRangeBecause("shorter than 2 min"));
   const WarmingBoard steep{.masses = {{120, 60}}};
-  EXPECT_THAT(steep.after(180), HasNoRangeBecause("too fast"));
+  EXPECT_THAT(steep.after(180), HasNoRangeBecause("do not show yet"));
   const WarmingBoard slow{.masses = {{1800, 40}}};
   EXPECT_THAT(slow.after(300), HasNoRangeBecause("has not begun to level off"));
 }
