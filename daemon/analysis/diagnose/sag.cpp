@@ -53,7 +53,7 @@ void SagWatch::follow_dip(const Sample& sample, Finding& finding) {
 
 // A voltage that comes back shows that the sag was no new level. Otherwise frequent sags would become the usual one.
 void SagWatch::restore_level(const Sample& sample) {
-  if (!volts_before_sag_ || sample.input_volts.mean < *volts_before_sag_ * (1 - kRecoveredFallRatio)) return;
+  if (!volts_before_sag_ || sample.input_volts.min < *volts_before_sag_ * (1 - kRecoveredFallRatio)) return;
   for (Reading& reading : recent_) {
     if (reading.volts < *volts_before_sag_ * (1 - kLeastFallRatio)) reading.volts = *volts_before_sag_;
   }

@@ -48,6 +48,15 @@ TEST_F(Sags, ThoseThatTakeMostOfTheTimeDoNotBecomeUsual) {
   }
 }
 
+TEST_F(Sags, TheSecondInWhichTheVoltageComesBackIsNoNewOne) {
+  begin_at(19);
+  hold(100, 14);
+  const Level volts{.seconds = 1, .mean = 18.9, .min = 14, .max = 19};
+  EXPECT_FALSE(watch.add({.end_seconds = ++now_seconds, .seconds = 1, .input_volts = volts}).sag);
+  EXPECT_EQ(hold(5, 19), 0);
+  EXPECT_EQ(hold(5, 14), 5);
+}
+
 TEST_F(Sags, AFiveVoltSupplyHasAFixedLimit) {
   begin_at(5);
   EXPECT_EQ(hold(100, 4.76), 0);
