@@ -161,7 +161,8 @@ TEST_F(FlightRecording, AlarmsOfUnknownCostAreAnEventOnlyInABurst) {
 TEST_F(FlightRecording, AShortBurstOfUnknownCostIsAnEventWithAllItsAlarms) {
   RecordedBoard life(settings, {"a", 20, kNoon});
   life.run(20);
-  life.run(4, 1, [&] { life.board.overcurrent_events["oc3"] += 70; });
+  int reading = 0;  // The counter advances in the middle of each second.
+  life.run(4, 2, [&] { life.board.overcurrent_events["oc3"] += reading++ % 2 * 70; });
   life.run(20);
   ASSERT_THAT(kinds(life.time), ElementsAre("over_current"));
   EXPECT_EQ(events(life.time)[0].values.at("alarms"), 280);
