@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "daemon/analysis/diagnose/warnings.hpp"
+#include "daemon/analysis/measure/ranked_value.hpp"
 
 namespace jetwatt {
 namespace {
@@ -29,9 +30,7 @@ std::optional<double> SagWatch::usual_volts() const {
   std::vector<double> volts;
   volts.reserve(recent_.size());
   for (const Reading& reading : recent_) volts.push_back(reading.volts);
-  const auto middle = volts.begin() + std::ssize(volts) / 2;
-  std::nth_element(volts.begin(), middle, volts.end());
-  return *middle;
+  return ranked_value(std::move(volts), 0.5);
 }
 
 bool SagWatch::draws_more_than_lately(const Sample& sample) const {

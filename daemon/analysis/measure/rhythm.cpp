@@ -5,6 +5,8 @@
 #include <complex>
 #include <numbers>
 
+#include "daemon/analysis/measure/ranked_value.hpp"
+
 namespace jetwatt {
 namespace {
 
@@ -20,9 +22,7 @@ constexpr double kUsualRates[] = {1.,         2.,  5.,  7.5, 10.,        12.5, 1
                                   30 / 1.001, 30., 40., 50., 60 / 1.001, 60.,  90., 100., 120.};
 
 double median(std::vector<double> values) {
-  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
+  return ranked_value(std::move(values), 0.5);
 }
 
 std::vector<double> gaps_of(const Times& times) {

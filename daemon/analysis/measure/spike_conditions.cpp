@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "daemon/analysis/measure/ranked_value.hpp"
+
 namespace jetwatt {
 namespace {
 
@@ -131,10 +133,7 @@ std::vector<SpikeConditions> conditions_in(Samples samples) {
 
 float quantile(std::vector<float> values, double ratio) {
   std::erase_if(values, [](float value) { return std::isnan(value); });
-  if (values.empty()) return kNoReading;
-  const auto place = values.begin() + std::lround(ratio * static_cast<double>(values.size() - 1));
-  std::nth_element(values.begin(), place, values.end());
-  return *place;
+  return values.empty() ? kNoReading : ranked_value(std::move(values), ratio);
 }
 
 }  // namespace jetwatt

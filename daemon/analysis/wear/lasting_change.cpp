@@ -1,7 +1,6 @@
 #include "daemon/analysis/wear/lasting_change.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace jetwatt {
 namespace {
@@ -12,12 +11,6 @@ constexpr std::ptrdiff_t kAgreeingWearPeriods = 15;
 constexpr double kBetterPeriodsForNewReference = 84;
 
 }  // namespace
-
-double ranked_value(std::vector<double> values, double share) {
-  const auto rank = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
-  std::ranges::nth_element(values, rank);
-  return *rank;
-}
 
 void LastingChange::add(Comparison comparison, double figure) {
   if (comparisons.size() == kLatestWearPeriods) {

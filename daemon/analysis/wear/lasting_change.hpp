@@ -3,14 +3,13 @@
 #include <cstddef>
 #include <vector>
 
+#include "daemon/analysis/measure/ranked_value.hpp"
+
 namespace jetwatt {
 
 // A part is compared with its reference once in each period of sampled time.
 inline constexpr double kWearPeriodSeconds = 4 * 3600;
 inline constexpr std::size_t kWearLearningPeriods = 18;
-
-// The value that `share` of the others lie below. There must be at least one.
-double ranked_value(std::vector<double> values, double share);
 
 // Decides from the latest periods whether a change has lasted. One period, or one day, decides nothing.
 struct LastingChange {
