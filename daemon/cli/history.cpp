@@ -151,7 +151,7 @@ int show(const Arguments& arguments) {
   Selection selection = select(arguments);
   add_battery(arguments, selection.run);
   if (selection.run.battery) selection.json = with_battery(selection.json, *selection.run.battery);
-  if (const auto path = arguments.get("--junit", writable_path)) write_file(*path, report::junit_xml(selection.run));
+  if (const auto path = arguments.text("--junit")) write_file(*path, report::junit_xml(selection.run));
   arguments.wrote_junit = true;
   if (const auto path = arguments.get("--script", writable_path))
     write_file(*path, report::torch_script(selection.run));

@@ -140,7 +140,15 @@ void check_against(RunResult& run, const RunResult& baseline, const BaselinePlan
   if (!against.ratio && against.differences.empty()) against.differences.emplace_back("this run measured no rate");
 }
 
-// Why the recording is not of all that the user asked to have judged.
+}  // namespace
+
+std::optional<double> whole_energy_joules(const PhaseResult& phase) {
+  constexpr double kLeastComparedCoverage = 0.9;
+  const double coverage = phase.module_power_watts.coverage;
+  if (phase.doubts.power || !phase.module_energy_joules || coverage < kLeastComparedCoverage) return std::nullopt;
+  return *phase.module_energy_joules / coverage;
+}
+
 std::optional<CheckResult> incomplete_program(const RunResult& run, const Plan& plan) {
   constexpr double kWholeProfileRatio = 0.95;
   const char* subject = run.command ? "command" : "profile";
@@ -159,28 +167,15 @@ std::optional<CheckResult> incomplete_program(const RunResult& run, const Plan& 
   return CheckResult{subject, Verdict::kInconclusive, why};
 }
 
-}  // namespace
-
-std::optional<double> whole_energy_joules(const PhaseResult& phase) {
-  constexpr double kLeastComparedCoverage = 0.9;
-  const double coverage = phase.module_power_watts.coverage;
-  if (phase.doubts.power || !phase.module_energy_joules || coverage < kLeastComparedCoverage) return std::nullopt;
-  return *phase.module_energy_joules / coverage;
-}
-
-void check_whole_program(RunResult& run, const Plan& plan) {
-  const auto check = run.verdict ? std::nullopt : incomplete_program(run, plan);
-  if (check && std::ranges::count(run.checks, check->name, &CheckResult::name) == 0) run.checks.push_back(*check);
-}
-
 void judge_command(RunResult& run, const Plan& plan, const StoredBaseline& stored) {
   if (run.verdict) return;
   const auto& asked = plan.program.baseline;
   std::optional<RunResult> baseline;
   if (asked) baseline = asked->run_json ? named_baseline(*asked) : stored.run;
-  if (baseline || !plan.checks.empty()) check_whole_program(run, plan);
+  const auto incomplete = incomplete_program(run, plan);
+  if (incomplete && (baseline || !plan.checks.empty())) run.checks.push_back(*incomplete);
   if (baseline) {
-    check_against(run, *baseline, *asked, !incomplete_program(run, plan));
+    check_against(run, *baseline, *asked, !incomplete);
   } else if (asked && stored.error && stored.has_history) {
     run.checks.push_back({"baseline", Verdict::kInconclusive,
                           Note("baseline_unread", "the command may have one, which cannot be read", *stored.error)});

@@ -98,9 +98,12 @@ void conclude_run(RunResult& run, const Plan& plan, const Board& board) {
   if (!run.phases.empty()) {
     for (const auto& check : plan.checks) run.checks.push_back(evaluate(check, run));
   }
-  if (is_one_program(run) && !plan.checks.empty()) check_whole_program(run, plan);
-  // A command's verdict waits for its baseline.
-  if (type_of(plan.kind).judges_board || (!run.checks.empty() && !plan.program.baseline)) judge(run);
+  // Then judge_command() gives the verdict, once the baseline has been read.
+  if (is_one_program(run) && plan.program.baseline) return;
+  if (is_one_program(run) && !plan.checks.empty() && !run.verdict) {
+    if (const auto incomplete = incomplete_program(run, plan)) run.checks.push_back(*incomplete);
+  }
+  if (type_of(plan.kind).judges_board || !run.checks.empty()) judge(run);
 }
 
 void judge(RunResult& run) {

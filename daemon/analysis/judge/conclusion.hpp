@@ -31,9 +31,9 @@ std::string in_unit(double value, Unit unit);
 // The energy of all of a phase, for comparing commands. Empty if the power is in doubt or was not read throughout.
 std::optional<double> whole_energy_joules(const PhaseResult& phase);
 
-// A watched program meets no check unless it was recorded from start to end, and a command must succeed too. This adds
-// the check that says so, if there is anything to say.
-void check_whole_program(RunResult& run, const Plan& plan);
+// A watched program meets no check unless it was recorded from start to end, and a command must succeed too. Returns
+// the check that says what is missing, if anything is.
+std::optional<CheckResult> incomplete_program(const RunResult& run, const Plan& plan);
 
 // Adds the checks against its baseline to a run of `exec`, and gives it a verdict if it has any check. It fails if it
 // is slower, or takes more energy, by more than the tolerance. If the history cannot tell whether there is a baseline,
