@@ -70,6 +70,8 @@ TEST(Sizing, ReducesOnlyWhatMayBeReduced) {
   EXPECT_EQ(notes, std::vector<std::string>{"reduced from 8192x8192x8192 to fit in 96 MiB"});
   EXPECT_EQ(largest_cube({}, footprint, 2U << 20U), (Shape{512, 512, 512}));
   EXPECT_EQ(shapes_to_search({}, footprint, kBytesAt4096 / 16, 8), (std::vector<Shape>{{1024, 1024, 1024}}));
+  // 11 by 12 tiles for the 132 SMs of an H100.
+  EXPECT_EQ(shapes_to_search({}, footprint, 100 * kBytesAt4096, 132).back(), (Shape{2816, 1536, 131072}));
 }
 
 TEST(Sizing, AFailedAllocationReducesOnlyAShapeThatWasNotAskedFor) {

@@ -110,15 +110,21 @@ void PinnedFreer::operator()(void* memory) const {
   driver().cuMemFreeHost(memory);
 }
 
-Stream make_stream() {
+Stream make_stream(StreamPriority priority) {
   CUstream stream = nullptr;
-  JETWATT_CUDA(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
+  JETWATT_CUDA(cuStreamCreateWithPriority, &stream, CU_STREAM_NON_BLOCKING, static_cast<int>(priority));
   return Stream(stream);
 }
 
 Event make_event() {
   CUevent event = nullptr;
   JETWATT_CUDA(cuEventCreate, &event, CU_EVENT_BLOCKING_SYNC);
+  return Event(event);
+}
+
+Event make_untimed_event() {
+  CUevent event = nullptr;
+  JETWATT_CUDA(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING);
   return Event(event);
 }
 

@@ -50,7 +50,7 @@ struct Driver {
   JETWATT_IMPORT(library, cuMemsetD8Async);
   JETWATT_IMPORT(library, cuModuleGetFunction);
   JETWATT_IMPORT(library, cuModuleLoadData);
-  JETWATT_IMPORT(library, cuStreamCreate);
+  JETWATT_IMPORT(library, cuStreamCreateWithPriority);
   JETWATT_IMPORT(library, cuStreamDestroy_v2);
   JETWATT_IMPORT(library, cuStreamQuery);
   JETWATT_IMPORT(library, cuStreamSynchronize);
@@ -85,9 +85,13 @@ struct PinnedFreer {
 using DeviceMemory = std::unique_ptr<void, DeviceFreer>;
 using PinnedMemory = std::unique_ptr<void, PinnedFreer>;
 
-Stream make_stream();
+// An SM that comes free takes work from a background stream only if no other stream has any for it.
+enum class StreamPriority { kNormal = -1, kBackground = 0 };
+Stream make_stream(StreamPriority priority = StreamPriority::kNormal);
 // A thread that waits for this event sleeps.
 Event make_event();
+// Only for one stream to wait for another.
+Event make_untimed_event();
 // Both events must have happened.
 double seconds_between(const Event& start, const Event& end);
 DeviceMemory allocate_device(std::size_t bytes);

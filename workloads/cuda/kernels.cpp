@@ -14,6 +14,10 @@ void launch_stamps(CycleStamp* stamps, int count, CUstream stream) {
   jetwatt_stamp.launch(count, 1, stream, stamps);
 }
 
+void launch_wait(std::int64_t cycles, CUstream stream) {
+  jetwatt_wait.launch(1, 1, stream, cycles);
+}
+
 void launch_preemption_watch(Preemption* seen, CUstream stream) {
   jetwatt_preemption.launch(1, 1, stream, seen);
 }

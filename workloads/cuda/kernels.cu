@@ -36,6 +36,12 @@ __global__ void jetwatt_preemption(Preemption* seen) {
   seen->preempted_nanoseconds = preempted;
 }
 
+__global__ void jetwatt_wait(std::int64_t cycles) {
+  const std::int64_t start = clock64();
+  while (clock64() - start < cycles) {
+  }
+}
+
 __global__ void jetwatt_stamp(CycleStamp* stamps) {
   CycleStamp stamp;
   asm volatile("mov.u32 %0, %%smid;" : "=r"(stamp.sm));

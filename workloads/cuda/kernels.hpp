@@ -19,6 +19,9 @@ struct CycleStamp {
 // One stamp from each of `count` blocks. `stamps` may be pinned host memory.
 void launch_stamps(CycleStamp* stamps, int count, CUstream stream);
 
+// One thread waits for so many of its SM's cycles.
+void launch_wait(std::int64_t cycles, CUstream stream);
+
 struct Preemption {
   std::int64_t nanoseconds = 0;
   std::int64_t preempted_nanoseconds = 0;
@@ -50,6 +53,7 @@ constexpr int kPairsPerThread = 4;
 constexpr std::size_t kPairBytes = sizeof(ulonglong2);
 
 using StampKernel = void(CycleStamp* stamps);
+using WaitKernel = void(std::int64_t cycles);
 using PreemptionKernel = void(Preemption* seen);
 using PatternKernel = void(ulonglong2* to, std::size_t pairs, std::uint64_t generation);
 using CopyKernel = void(ulonglong2* to, const ulonglong2* from, std::size_t pairs);
@@ -57,6 +61,7 @@ using AdvanceKernel = void(ulonglong2* to, const ulonglong2* from, std::size_t p
                            unsigned long long* right);
 
 JETWATT_KERNEL(StampKernel, jetwatt_stamp);
+JETWATT_KERNEL(WaitKernel, jetwatt_wait);
 JETWATT_KERNEL(PreemptionKernel, jetwatt_preemption);
 JETWATT_KERNEL(PatternKernel, jetwatt_pattern);
 JETWATT_KERNEL(CopyKernel, jetwatt_copy);

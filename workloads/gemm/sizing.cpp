@@ -16,6 +16,16 @@ Shape cube_of(std::int64_t side) {
   return {side, side, side};
 }
 
+// The output of so many tiles of 256 x 128 that is nearest to a square, and so reads the least from DRAM.
+Shape squarest(std::int64_t tiles, std::int64_t k) {
+  Shape best{2 * kTileSide, tiles * kTileSide, k};
+  for (std::int64_t down = 2; down <= tiles; ++down) {
+    const Shape shape{2 * down * kTileSide, tiles / down * kTileSide, k};
+    if (tiles % down == 0 && shape.m + shape.n <= best.m + best.n) best = shape;
+  }
+  return best;
+}
+
 }  // namespace
 
 Shape fitted_shape(const Load& load, const Footprint& footprint, std::uint64_t spare_bytes,
@@ -81,13 +91,12 @@ Shape largest_cube(Load load, const Footprint& footprint, std::uint64_t bytes) {
 }
 
 std::vector<Shape> shapes_to_search(Load load, const Footprint& footprint, std::uint64_t spare_bytes, int sms) {
-  // With a multiple of this many rows, the tiles divide evenly among the SMs.
-  const std::int64_t wave_rows = std::int64_t{32} * std::max(sms, 1);
-  const std::int64_t even_rows = (4096 + wave_rows - 1) / wave_rows * wave_rows;
+  // With a multiple of this many tiles, no SM is idle at the end. A long K leaves little output to write and check.
+  const std::int64_t wave = std::max(sms, 1);
   std::vector<Shape> shapes;
-  for (const Shape& shape : {cube_of(4096), cube_of(2048), cube_of(3072), Shape{2048, 2048, 8192}, cube_of(1024),
-                             Shape{even_rows, 4096, 8192}, cube_of(6144), cube_of(8192), Shape{even_rows, 4096, 16384},
-                             Shape{even_rows, 4096, 32768}}) {
+  for (const Shape& shape :
+       {cube_of(4096), cube_of(2048), cube_of(3072), Shape{2048, 2048, 8192}, cube_of(1024), squarest(4 * wave, 8192),
+        cube_of(6144), squarest(2 * wave, 32768), cube_of(8192), squarest(2 * wave, 65536), squarest(wave, 131072)}) {
     load.shape = shape;
     if (footprint(load) <= spare_bytes) shapes.push_back(shape);
   }

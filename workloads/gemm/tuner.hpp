@@ -1,24 +1,13 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <optional>
 #include <vector>
 
-#include "workloads/engine.hpp"
+#include "workloads/gemm/trials.hpp"
 
 namespace jetwatt::workloads {
-
-// What the tuner needs of a device. Candidates are the caller's numbers.
-struct Trials {
-  // Runs from 1 to kLargestBatch products, and waits for them. Empty if the library will not launch the candidate.
-  std::function<std::optional<RawBatch>(std::size_t candidate, int products)> run;
-  // Whether its product agrees with the fp64 reference.
-  std::function<bool(std::size_t candidate)> is_right;
-  std::function<void(const std::string& step)> announce;
-  std::function<double()> now_seconds = monotonic_seconds;
-};
 
 struct Tuning {
   std::size_t fastest = 0;
@@ -29,10 +18,13 @@ struct Tuning {
 // The wall-clock time that a search may take.
 double tuning_seconds(Tune tune, double product_seconds);
 
-// Finds the fastest candidate whose products are right, and the same bit for bit. Many are screened briefly, then the
-// best of them are compared in rounds, in which each gets one trial.
+// Finds the fastest candidate whose products are right, and the same bit for bit. Many are screened briefly, and the
+// best of them race. Screen the likeliest first: every tie goes to the earlier one.
 class Tuner {
  public:
+  // The candidates that run a screened one as the load would, the likeliest first.
+  using Variants = std::function<std::vector<std::size_t>(std::size_t screened)>;
+
   explicit Tuner(Trials trials) : trials_(std::move(trials)), start_seconds_(trials_.now_seconds()) {}
 
   // Counted from construction.
@@ -42,43 +34,52 @@ class Tuner {
   // after the first candidate, whose products may be far longer than the others' trials.
   bool may_screen(double share = 1) const;
 
-  // Returns the time of a product if the candidate qualifies. A `preferred` one is shortlisted ahead of all but the
-  // three fastest. Candidates of one `group` are alike, so one of each good group comes before both.
-  std::optional<double> screen(std::size_t candidate, bool preferred = false, std::size_t group = 0);
+  // The candidate makes one of so many `parts` of a product. Returns the time of a whole product if it qualifies.
+  // Candidates of one `group` are alike, so every good group gets a place in the race.
+  std::optional<double> screen(std::size_t candidate, std::size_t group = 0, double parts = 1);
 
-  // The candidates that are close to the fastest, the best first.
+  // The best candidate so far. Empty if none has qualified.
+  std::optional<std::size_t> leader() const;
+
+  // The candidates that are close to the best, the best first.
   std::vector<std::size_t> close_candidates() const;
 
   // Throws LoadError if no candidate qualifies.
-  Tuning choose();
+  Tuning choose(const Variants& variants = [](std::size_t screened) { return std::vector{screened}; });
 
  private:
   struct Entry {
-    std::size_t candidate = 0;
-    std::uint64_t checksum = 0;
-    bool preferred = false;
+    Candidate candidate;
     std::size_t group = 0;
+    double parts = 1;
     bool qualified = true;
-    double product_seconds = 0;
     double ops_per_second = 0;
-    double ops_per_cycle = 0;  // While it was screened; 0 if unknown.
+    double ops_per_cycle = 0;  // 0 if unknown.
+
+    double whole_seconds() const { return parts * candidate.product_seconds(); }
+  };
+
+  // One variant of an entry, in the race.
+  struct Place {
+    std::size_t entry = 0;
+    std::size_t variant = 0;
   };
 
   double spent_seconds() const { return trials_.now_seconds() - start_seconds_; }
-  std::vector<std::size_t> ranked_entries() const;
+  double turn_seconds() const;
+  void reject(Entry& entry);
+  bool is_right(Entry& entry);
   double merit_of(std::size_t index) const;
-  std::vector<std::size_t> group_leaders() const;
-  std::vector<Entry*> shortlist(std::size_t places);
-  bool run_trial(Entry& entry, double seconds);
-  void compare(std::vector<Entry*>& listed, double seconds);
-  void eliminate(std::vector<Entry*>& listed);
+  std::vector<std::size_t> ranked_entries() const;
+  std::size_t earliest_tied_with(std::size_t best, bool in_its_group) const;
+  std::vector<std::size_t> finalists() const;
+  std::vector<Place> places_in_race(const Variants& variants);
 
   Trials trials_;
   double start_seconds_;
   double budget_seconds_ = 0;
   double first_screened_seconds_ = 0;
   std::vector<Entry> entries_;
-  int screened_ = 0;
   int rejected_ = 0;
 };
 

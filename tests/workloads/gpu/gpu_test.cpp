@@ -140,6 +140,29 @@ TEST_F(Gpu, CatchesOneFlippedBitInAnyBlock) {
   }
 }
 
+// Its operands are larger than the L2 cache, so every use of streams is open to it. The last product of a batch
+// is checked in the next one.
+TEST_F(Gpu, CatchesOneFlippedBitWithEachUseOfStreams) {
+  Load load{.shape = {6001, 6001, 512}, .tune = Tune::kOff};
+  for (const Block& block : {kNoBlocks, Block{2048, 6144}}) {
+    load.block = block;
+    load.algorithm.clear();
+    const std::string usual = ready_for(load).algorithm;
+    ASSERT_TRUE(usual.ends_with("; streams side")) << usual;
+    for (const auto& [streams, product] : {std::pair{"side", kLargestBatch},
+                                           {"side", kLargestBatch + 1},
+                                           {"alternate", kLargestBatch},
+                                           {"alternate", kLargestBatch + 1}}) {
+      load.algorithm = fmt::format("{}; streams {}", usual.substr(0, usual.find(';')), streams);
+      WorkerProcess worker({"env", fmt::format("JETWATT_TEST_FLIP_BIT={}", product), worker_path()});
+      EXPECT_EQ(std::get<Ready>(worker.start(load)).algorithm, load.algorithm);
+      Progress progress;
+      while (progress.verified < 2000) progress = worker.progress();
+      EXPECT_EQ(progress.wrong, 1U) << load.algorithm << ", product " << product << ", blocks of " << block.m;
+    }
+  }
+}
+
 TEST_F(Gpu, TunesALongProductOnOneBlock) {
   const Ready ready = ready_for({.precision = Precision::kFp32, .shape = {24001, 24001, 16384}});
   EXPECT_GT(ready.tuned.value().candidates, 8);

@@ -2,7 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include <csignal>
 #include <thread>
 
 #include "tests/workloads/worker_process.hpp"
@@ -101,9 +100,9 @@ TEST_F(OtherLoads, MmaHasNoFp32) {
 TEST_F(OtherLoads, IdleTimeIsNotBusy) {
   ASSERT_NO_FATAL_FAILURE(sustain({.kind = LoadKind::kMma}));
   const Progress before = last_;
-  kill(worker_->pid(), SIGSTOP);
+  worker_->write(encode(Command{Pace{0}}));
   std::this_thread::sleep_for(std::chrono::milliseconds(600));
-  kill(worker_->pid(), SIGCONT);
+  worker_->write(encode(Command{Pace{1}}));
   while (last_.stamp_seconds < before.stamp_seconds + 0.8) last_ = worker_->progress();
   EXPECT_LT(last_.busy_seconds - before.busy_seconds, last_.stamp_seconds - before.stamp_seconds - 0.4);
 }

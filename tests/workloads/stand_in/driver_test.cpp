@@ -74,7 +74,7 @@ TEST_F(StandIn, TunesWithoutTheSettingsThatTheLibraryLacks) {
   Load load{.shape = kSmallGemm.shape};
   const Ready tuned = sustain(load);
   EXPECT_GT(tuned.tuned.value().candidates, 4);
-  EXPECT_THAT(tuned.algorithm, ::testing::EndsWith("inner 0, cluster 0"));
+  EXPECT_THAT(tuned.algorithm, HasSubstr("inner 0, cluster 0; streams "));
 
   load.algorithm = "id 0, tile 0, stages 0, split-K 0, reduction 0, swizzle 0, option 0, inner 0, cluster 3";
   EXPECT_THAT(sustain(load).notes, ::testing::Contains(HasSubstr("the pinned algorithm does not suit")));

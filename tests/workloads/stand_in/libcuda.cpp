@@ -200,7 +200,7 @@ CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, std::size_t bytes,
   return in_context(__func__, stream != nullptr);
 }
 
-CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
+CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int) {
   *stream = new CUstream_st;
   return in_context(__func__, flags == CU_STREAM_NON_BLOCKING);
 }
@@ -224,7 +224,7 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent, unsigned flags) {
 
 CUresult cuEventCreate(CUevent* event, unsigned flags) {
   *event = new CUevent_st;
-  return in_context(__func__, flags == CU_EVENT_BLOCKING_SYNC);
+  return in_context(__func__, flags == CU_EVENT_BLOCKING_SYNC || flags == CU_EVENT_DISABLE_TIMING);
 }
 
 CUresult cuEventDestroy_v2(CUevent event) {

@@ -34,15 +34,17 @@ class GemmEngine : public Engine {
     const double step_seconds = GemmMemory::step_seconds(load_.shape);
     announce({"making data", step_seconds});
     require_gpu_memory(load_, ready_.hardware, footprint(load_));
-    allocate_reducing_shape(load_, ready_.notes,
-                            [this] { memory_ = std::make_unique<GemmMemory>(load_, std::span(&load_.shape, 1)); });
+    allocate_reducing_shape(load_, ready_.notes, [this] {
+      memory_ = std::make_unique<GemmMemory>(load_, std::span(&load_.shape, 1), spare_gpu_bytes(ready_.hardware));
+    });
     describe_problem(load_, ready_);
 
     if (load_.block) load_.block = usable_block(load_.shape, *load_.block);
     method_ = choose_method(announce);
     ready_.layout = method_.matmul->layout();
-    ready_.algorithm = describe(settings_of(method_.algorithm()));
+    ready_.algorithm = method_.description();
     ready_.block = block_within(load_.shape, method_.matmul->block());
+    if (!trails_its_checks(method_)) memory_->queue().drop_second_output();
     flipped_block_ = block_to_flip(method_.matmul->regions().size());
     if (load_.audit) {
       announce({"auditing", step_seconds});
@@ -56,6 +58,8 @@ class GemmEngine : public Engine {
     if (load_.iterations > 0) std::this_thread::sleep_for(std::chrono::milliseconds(500));
     ready_.timing = time_products(load_, ready_.product_seconds, announce,
                                   [this](int products) { return memory_->queue().time_each(method_, products); });
+    // For the first batch to check.
+    if (trails_its_checks(method_)) memory_->queue().run(method_, 1);
     ready_.preempted_ratio = measure_preemption();
     return ready_;
   }
@@ -83,14 +87,14 @@ class GemmEngine : public Engine {
     while (!shapes.empty() && GemmMemory::bytes(load_, shapes) > spare) shapes.pop_back();
     if (shapes.empty()) return fitted_shape(load_, footprint, spare, ready_.notes);
 
-    const TuningCache cache(start_, ready_.hardware, fmt::format("shape of {}", shapes.size()));
+    const TuningCache cache(start_, ready_.hardware, fmt::format("best of {} shapes", shapes.size()));
     const auto cached = cache.read();
     if (cached && std::find(shapes.begin(), shapes.end(), cached->shape) != shapes.end()) return cached->shape;
     const std::size_t wanted = shapes.size();
     std::unique_ptr<GemmMemory> memory;
     allocate_with_retries(
         [&] {
-          if (!shapes.empty()) memory = std::make_unique<GemmMemory>(load_, shapes);
+          if (!shapes.empty()) memory = std::make_unique<GemmMemory>(load_, shapes, spare);
         },
         [&] {
           shapes.pop_back();
@@ -119,8 +123,9 @@ class GemmEngine : public Engine {
     }
 
     const TuningCache cache(start_, ready_.hardware,
-                            load_.block ? fmt::format("algorithm for blocks of {}x{}", load_.block->m, load_.block->n)
-                                        : "algorithm and blocks");
+                            load_.block ? fmt::format("method for blocks of {}x{}", load_.block->m, load_.block->n)
+                            : memory_->queue().has_second_output() ? "method"
+                                                                   : "method for one output");
     const double l2_cache_bytes = ready_.hardware.l2_cache_bytes.value_or(0);
     std::vector<Block> blocks = blocks_to_search(load_, l2_cache_bytes);
     blocks.push_back(load_.block.value_or(kNoBlocks));
@@ -136,8 +141,8 @@ class GemmEngine : public Engine {
       ready_.notes.push_back(fmt::format("tuning left out {} algorithms whose products were wrong or did not repeat",
                                          found.tuning.rejected));
     }
-    cache.write({load_.shape, found.method.matmul->layout(), describe(settings_of(found.method.algorithm())),
-                 found.method.matmul->block(), found.tuning.tuned});
+    cache.write({load_.shape, found.method.matmul->layout(), found.method.description(), found.method.matmul->block(),
+                 found.tuning.tuned});
     return found.method;
   }
 
@@ -158,23 +163,23 @@ class GemmEngine : public Engine {
     check_first_product(load_, first.samples);
     reference_ = first.checksum;
     // The first product may also have loaded the kernel.
-    const RawBatch second = memory_->queue().run(method_, 1);
+    const RawBatch second = memory_->queue().run(on_one_stream(method_), 1);
     ready_.product_seconds = second.iteration_seconds();
     if (second.matching(reference_) == 1) return;
     throw wrong_result(
         fmt::format("the first two {} products on {} differ", name(load_.precision), load_.device_label()));
   }
 
-  // One trial warms up. Eight more run with and without checks, in an order that cancels a drifting clock.
+  // Four turns share the time, in an order that cancels a drifting clock. A short one warms up before them.
   void time_checks(double seconds, const Announce& announce) {
-    const int count = iterations_in(0.03, ready_.product_seconds);
+    const int count = batch_iterations(1, ready_.product_seconds);
     std::array<RawBatch, 2> sums;
-    for (int trial = -1; trial < 8; ++trial) {
+    for (int turn = -1; turn < 4; ++turn) {
       announce({"timing the checks", seconds + GemmMemory::step_seconds(load_.shape)});
-      const bool checked = (trial + 1) / 2 % 2 == 0;
-      for (const double end = monotonic_seconds() + seconds / 8; monotonic_seconds() < end;) {
+      const bool checked = turn != 1 && turn != 2;
+      for (const double end = monotonic_seconds() + (turn < 0 ? 0.5 : seconds / 4); monotonic_seconds() < end;) {
         const RawBatch products = memory_->queue().run(method_, count, {.checked = checked});
-        if (trial < 0) continue;
+        if (turn < 0) continue;
         sums[checked ? 1 : 0].operations += products.operations;
         sums[checked ? 1 : 0].seconds += products.seconds;
       }

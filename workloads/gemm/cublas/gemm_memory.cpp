@@ -25,7 +25,7 @@ Operands room_for(Load load, std::span<const Shape> shapes) {
 
 }  // namespace
 
-GemmMemory::GemmMemory(const Load& load, std::span<const Shape> shapes)
+GemmMemory::GemmMemory(const Load& load, std::span<const Shape> shapes, std::uint64_t spare_bytes)
     : load_(load),
       room_(room_for(load, shapes)),
       a_(allocate_device(room_.a.bytes())),
@@ -35,6 +35,8 @@ GemmMemory::GemmMemory(const Load& load, std::span<const Shape> shapes)
   room_.a.data = a_.get();
   room_.b.data = b_.get();
   for (const Shape& shape : shapes) step_seconds_ = std::max(step_seconds_, step_seconds(shape));
+  // A second output would not stay in the cache.
+  if (load.sizing != Sizing::kCache && bytes(load, shapes) + room_.c.bytes() <= spare_bytes) queue_.try_second_output();
   fill(load.data);
 }
 
@@ -71,6 +73,18 @@ const Matmul& GemmMemory::matmul(const Shape& shape, std::string_view layout, co
   return matmuls_.emplace_back(handle_.get(), load.precision, operands, block);
 }
 
+std::vector<Streams> GemmMemory::streams_for(const Matmul& matmul) const {
+  if (matmul.regions().size() == 1 && !queue_.has_second_output()) return {Streams::kOne};
+  // A small product is checked in the cache, in less time than it takes to hand it to a side stream.
+  return {matmul.operands().bytes() <= l2_cache_bytes_ ? Streams::kOne : Streams::kSide, Streams::kAlternate};
+}
+
+std::optional<Method> GemmMemory::method(const Matmul& matmul, const Settings& settings) const {
+  auto method = matmul.resolve(settings);
+  if (method) method->streams = streams_for(matmul).front();
+  return method;
+}
+
 Trials GemmMemory::trials(const std::vector<Method>& methods, const Announce& announce) {
   const auto run = [this, &methods](std::size_t candidate, int products) -> std::optional<RawBatch> {
     try {
@@ -81,13 +95,14 @@ Trials GemmMemory::trials(const std::vector<Method>& methods, const Announce& an
       return std::nullopt;
     }
   };
-  const auto is_right = [this, &methods](std::size_t candidate) {
+  const auto right_checksum = [this, &methods](std::size_t candidate) -> std::optional<std::uint64_t> {
     Load load = load_;
     load.shape.k = methods[candidate].matmul->operands().a.columns;
-    const Samples samples = queue_.sampled_product(methods[candidate]).samples;
-    return std::all_of(samples.begin(), samples.end(), [&](const Sample& each) { return within_rounding(load, each); });
+    const ProductQueue::Sampled product = queue_.sampled_product(methods[candidate]);
+    const auto is_right = [&](const Sample& each) { return within_rounding(load, each); };
+    return std::ranges::all_of(product.samples, is_right) ? std::optional(product.checksum) : std::nullopt;
   };
-  return {run, is_right, [this, &announce](const std::string& step) { announce({step, step_seconds_}); }};
+  return {run, right_checksum, [this, &announce](const std::string& step) { announce({step, step_seconds_}); }};
 }
 
 }  // namespace jetwatt::workloads::cuda

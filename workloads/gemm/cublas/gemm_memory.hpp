@@ -11,9 +11,10 @@ namespace jetwatt::workloads::cuda {
 // to end, padding included, so each layout is only another view of them.
 class GemmMemory {
  public:
-  GemmMemory(const Load& load, std::span<const Shape> shapes);
+  // It takes a second output too, if `spare_bytes` has room for that beside bytes().
+  GemmMemory(const Load& load, std::span<const Shape> shapes, std::uint64_t spare_bytes);
 
-  // What the constructor allocates.
+  // The least that the constructor allocates.
   static std::uint64_t bytes(const Load& load, std::span<const Shape> shapes);
 
   ProductQueue& queue() { return queue_; }
@@ -22,6 +23,12 @@ class GemmMemory {
 
   // It lives as long as this object.
   const Matmul& matmul(const Shape& shape, std::string_view layout, const Block& block);
+
+  // The ways in which this product can use streams, the usual one first.
+  std::vector<Streams> streams_for(const Matmul& matmul) const;
+
+  // With the usual streams. Empty if the library cannot run these settings.
+  std::optional<Method> method(const Matmul& matmul, const Settings& settings) const;
 
   // For a tuner whose candidates are indices into `methods`, which may grow.
   Trials trials(const std::vector<Method>& methods, const Announce& announce);
@@ -38,6 +45,7 @@ class GemmMemory {
   ProductQueue queue_;
   std::deque<Matmul> matmuls_;
   double step_seconds_ = 0;
+  std::size_t l2_cache_bytes_ = device_attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
 };
 
 }  // namespace jetwatt::workloads::cuda

@@ -45,16 +45,14 @@ void launch_flip(const Matrix& matrix, const Region& region, CUstream stream) {
 }
 
 void launch_check(const Matrix& matrix, const Region& region, std::uint64_t poison_seed, std::uint64_t* sum,
-                  CUstream stream) {
+                  bool overlapped, CUstream stream) {
   const auto element_bytes = static_cast<int>(matrix.element_bytes());
   const int in_pair = static_cast<int>(sizeof(ulonglong2)) / element_bytes;
   const Pairs pairs{static_cast<ulonglong2*>(matrix.data), matrix.offset(region.row, region.column) / in_pair,
                     matrix.stride() / in_pair, static_cast<int>(blocks_for(region.rows, in_pair)),
                     static_cast<int>(region.columns)};
   const dim3 grid(blocks_for(pairs.rows, kCheckPairs), blocks_for(pairs.columns, kCheckColumns));
-  // A block is checked while another is made, whose inputs the check should leave in the L2 cache.
-  const bool whole = region.rows == matrix.rows && region.columns == matrix.columns;
-  auto& kernel = whole ? jetwatt_check_whole : jetwatt_check_block;
+  auto& kernel = overlapped ? jetwatt_check_overlapped : jetwatt_check_alone;
   kernel.launch(grid, kThreads, stream, pairs, element_bytes, poison_seed, reinterpret_cast<unsigned long long*>(sum));
 }
 

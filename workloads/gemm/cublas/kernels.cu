@@ -84,12 +84,12 @@ __global__ void jetwatt_flip(unsigned char* byte) {
 }
 
 __global__ void __launch_bounds__(kThreads)
-    jetwatt_check_whole(Pairs pairs, int element_bytes, std::uint64_t poison_seed, unsigned long long* total) {
+    jetwatt_check_alone(Pairs pairs, int element_bytes, std::uint64_t poison_seed, unsigned long long* total) {
   check<false>(pairs, element_bytes, poison_seed, total);
 }
 
 __global__ void __launch_bounds__(kThreads)
-    jetwatt_check_block(Pairs pairs, int element_bytes, std::uint64_t poison_seed, unsigned long long* total) {
+    jetwatt_check_overlapped(Pairs pairs, int element_bytes, std::uint64_t poison_seed, unsigned long long* total) {
   check<true>(pairs, element_bytes, poison_seed, total);
 }
 

@@ -15,8 +15,9 @@ void launch_flip(const Matrix& matrix, const Region& region, CUstream stream);
 
 // Adds the region's terms of the checksum to *sum. Then, unless `poison_seed` is 0, it poisons one element in every
 // 4 KiB that it has read, at places that follow from the seed. The region starts on a 16-byte boundary.
+// A check that is `overlapped` with a product leaves that product's inputs in the L2 cache.
 void launch_check(const Matrix& matrix, const Region& region, std::uint64_t poison_seed, std::uint64_t* sum,
-                  CUstream stream);
+                  bool overlapped, CUstream stream);
 
 // Writes kSampleCount samples.
 void launch_sampling(const Operands& operands, const Region& within, Sample* samples, CUstream stream);
@@ -44,8 +45,8 @@ using FillKernel = void(Matrix matrix, Inputs inputs);
 using SampleKernel = void(Operands operands, Region within, Sample* samples);
 
 JETWATT_KERNEL(FlipKernel, jetwatt_flip);
-JETWATT_KERNEL(CheckKernel, jetwatt_check_whole);
-JETWATT_KERNEL(CheckKernel, jetwatt_check_block);
+JETWATT_KERNEL(CheckKernel, jetwatt_check_alone);
+JETWATT_KERNEL(CheckKernel, jetwatt_check_overlapped);
 JETWATT_KERNEL(FillKernel, jetwatt_fill_float);
 JETWATT_KERNEL(FillKernel, jetwatt_fill_half);
 JETWATT_KERNEL(FillKernel, jetwatt_fill_bfloat);

@@ -14,13 +14,23 @@ constexpr std::size_t kWorkspaceBytes = std::size_t{32} << 20U;
 
 class Matmul;
 
+// How products, or their blocks, and their checks share CUDA streams:
+//   one        Each is checked before the next begins.
+//   side       They follow one another, and a check runs on the SMs that the next one's last tiles leave idle.
+//   alternate  They take turns on two streams, so the next one's first tiles use those SMs too. That saves cycles, but
+//              the tiles fall out of step and read more from DRAM.
+JETWATT_ENUM(Streams, "use of streams", kOne, kSide, kAlternate)
+
 // A way to make a product.
 struct Method {
   const Matmul* matmul = nullptr;
   std::vector<Algorithm> algorithms;  // For the first block, then for each other size of block.
-  bool first_block_only = false;      // Stands in for a product that is too long for a trial.
+  Streams streams = Streams::kOne;
+  bool first_block_only = false;  // Stands in for a product that is too long for a trial, on one stream.
 
   const Algorithm& algorithm() const { return algorithms.front(); }
+  // "id 66, tile 23, ...; streams side"
+  std::string description() const { return describe(settings_of(algorithm())) + "; streams " + name(streams); }
 };
 
 // One GEMM in one layout and one blocking, as cuBLASLt sees it. The handle and the inputs must outlive it. Throws

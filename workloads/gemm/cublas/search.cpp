@@ -1,9 +1,10 @@
 #include "workloads/gemm/cublas/search.hpp"
-#include "workloads/gemm/blocks.hpp"
 
 #include <fmt/core.h>
 
 #include <set>
+
+#include "workloads/gemm/blocks.hpp"
 
 namespace jetwatt::workloads::cuda {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 constexpr std::array<std::string_view, 4> kLayouts{"NN", "TN", "NT", "TT"};
 
 // With Sizing::kAuto, the part of the time for tuning that goes to the shape.
-constexpr double kShapeShare = 0.3;
+constexpr double kShapeShare = 0.35;
 
 // Where a product takes longer, a candidate is tried on its first block alone.
 constexpr double kLongProductSeconds = 0.035;
@@ -77,6 +78,15 @@ std::vector<Settings> other_families(const Method& method) {
   return found;
 }
 
+// Whole or in blocks, and one of the library's first three choices or not. The others are often kernels with smaller
+// tiles, which save up to 3 % of the cycles on Hopper, and lose more than that in clock at the power limit.
+std::size_t group_of(const Matmul& matmul, const Settings& settings) {
+  const auto first_choices =
+      std::span(matmul.suggestions()).first(std::min<std::size_t>(3, matmul.suggestions().size()));
+  const bool favoured = std::ranges::count(first_choices, settings, settings_of) > 0;
+  return (matmul.regions().size() > 1 ? 2 : 0) + (favoured ? 0 : 1);
+}
+
 class MethodSearch {
  public:
   MethodSearch(GemmMemory& memory, const Load& load, double l2_cache_bytes, const Announce& announce)
@@ -90,45 +100,63 @@ class MethodSearch {
     screen_blocks();
     screen_suggestions();
     screen_neighbours();
-    const Tuning tuning = tuner_.choose();
-    methods_[tuning.fastest].first_block_only = false;
+    const Tuning tuning = tuner_.choose([this](std::size_t screened) { return variants_of(screened); });
     return {methods_[tuning.fastest], tuning};
   }
 
  private:
   bool products_are_long() const { return product_seconds_.value_or(0) > kLongProductSeconds; }
 
-  void screen(const Matmul& matmul, const Settings& settings, bool preferred = false) {
+  // The whole product, with each use of streams.
+  std::vector<std::size_t> variants_of(std::size_t screened) {
+    std::vector<std::size_t> variants;
+    Method method = methods_[screened];
+    method.first_block_only = false;
+    for (const Streams streams : memory_.streams_for(*method.matmul)) {
+      method.streams = streams;
+      variants.push_back(methods_.size());
+      methods_.push_back(method);
+    }
+    return variants;
+  }
+
+  void screen(const Matmul& matmul, const Settings& settings) {
     if (!seen_.emplace(&matmul, settings).second) return;
-    auto method = matmul.resolve(settings);
+    auto method = memory_.method(matmul, settings);
     if (!method) return;
-    method->first_block_only = products_are_long();
+    method->first_block_only = matmul.regions().size() > 1 && products_are_long();
     const Region made = method->first_block_only ? matmul.regions().front() : matmul.operands().c.whole();
     methods_.push_back(*method);
-    const auto blocking = std::find(blocks_.begin(), blocks_.end(), matmul.block()) - blocks_.begin();
-    const auto seconds = tuner_.screen(methods_.size() - 1, preferred, blocking);
+    const double parts = load_.shape.operations() / Shape{made.rows, made.columns, load_.shape.k}.operations();
+    const auto seconds = tuner_.screen(methods_.size() - 1, group_of(matmul, settings), parts);
     if (!seconds) return;
-    const double whole_seconds =
-        *seconds * load_.shape.operations() / Shape{made.rows, made.columns, load_.shape.k}.operations();
-    product_seconds_ = std::min(whole_seconds, product_seconds_.value_or(whole_seconds));
+    product_seconds_ = std::min(*seconds, product_seconds_.value_or(*seconds));
     tuner_.allow(tuning_seconds(load_.tune, *product_seconds_) * (load_.sizing == Sizing::kAuto ? 1 - kShapeShare : 1));
   }
 
   void screen_first_choice(std::string_view layout, const Block& block) {
     const Matmul& matmul = memory_.matmul(load_.shape, layout, block);
-    if (matmul.suggestions().empty()) return;
+    if (matmul.suggestions().empty() || std::ranges::count(runnable_, &matmul) > 0) return;
     runnable_.push_back(&matmul);
-    screen(matmul, settings_of(matmul.suggestions().front()), true);
+    screen(matmul, settings_of(matmul.suggestions().front()));
   }
 
-  // Those of the candidates that are close to the fastest, the best first.
+  const Matmul& best_matmul() const {
+    const auto leader = tuner_.leader();
+    return leader ? *methods_[*leader].matmul : *runnable_.front();
+  }
+
+  // Those with a candidate that is close to the fastest, in the order in which they were screened.
   std::vector<const Matmul*> close_matmuls() const {
-    std::vector<const Matmul*> close;
-    for (const std::size_t candidate : tuner_.close_candidates()) close.push_back(methods_[candidate].matmul);
-    return close.empty() ? runnable_ : close;
+    std::set<const Matmul*> close;
+    for (const std::size_t candidate : tuner_.close_candidates()) close.insert(methods_[candidate].matmul);
+    std::vector<const Matmul*> ordered = runnable_;
+    std::erase_if(ordered, [&](const Matmul* matmul) { return !close.empty() && !close.contains(matmul); });
+    return ordered;
   }
 
-  // NN and TN are always tried, because in int8 one can be ten times as fast as the other.
+  // The first is the call that PyTorch makes: the whole product in NN, by the library's first choice. TN is always
+  // tried too, because in int8 it can be ten times as fast.
   void screen_layouts() {
     for (const std::string_view layout : kLayouts) {
       if (layout.back() == 'T' && !tuner_.may_screen()) break;
@@ -142,11 +170,12 @@ class MethodSearch {
   void screen_blocks() {
     if (load_.block) return;
     const std::vector<const Matmul*> layouts = close_matmuls();
-    if (!products_are_long()) screen_first_choice(layouts.front()->layout(), kNoBlocks);
+    const std::string layout = best_matmul().layout();
+    if (!products_are_long()) screen_first_choice(layout, kNoBlocks);
     for (const Block& block : blocks_) {
-      if (tuner_.may_screen()) screen_first_choice(layouts.front()->layout(), block);
+      if (tuner_.may_screen()) screen_first_choice(layout, block);
     }
-    const Block best = close_matmuls().front()->block();
+    const Block best = best_matmul().block();
     for (const Matmul* other : layouts) {
       if (tuner_.may_screen() && is_affordable(best)) screen_first_choice(other->layout(), best);
     }
@@ -210,16 +239,21 @@ Method default_method(GemmMemory& memory, const Load& load, std::string_view lay
   }
   const Matmul& matmul = memory.matmul(load.shape, layout, load.block.value_or(kNoBlocks));
   if (matmul.suggestions().empty()) throw no_algorithm(load, fmt::format("layout {}", layout));
-  return matmul.resolve(settings_of(matmul.suggestions().front())).value();
+  return memory.method(matmul, settings_of(matmul.suggestions().front())).value();
 }
 
 std::optional<Method> named_method(GemmMemory& memory, const Load& load, const std::string& layout,
                                    const std::string& algorithm, const Block& block) {
-  const auto settings = parse_settings(algorithm);
+  const auto settings = parse_settings(algorithm.substr(0, algorithm.find(';')));
   if (!settings || std::find(kLayouts.begin(), kLayouts.end(), layout) == kLayouts.end()) return std::nullopt;
-  const auto resolved = memory.matmul(load.shape, layout, block).resolve(*settings);
-  if (!resolved) return std::nullopt;
-  const std::vector<Method> methods{*resolved};
+  const auto usual = memory.method(memory.matmul(load.shape, layout, block), *settings);
+  if (!usual) return std::nullopt;
+  std::vector<Method> methods{*usual};
+  Method other = *usual;
+  for (const Streams streams : memory.streams_for(*usual->matmul)) {
+    other.streams = streams;
+    if (other.description() == algorithm) methods.front() = other;
+  }
   if (!memory.trials(methods, {}).run(0, 1)) return std::nullopt;
   return methods.front();
 }
@@ -233,7 +267,7 @@ Shape search_shapes(GemmMemory& memory, const Load& load, std::span<const Shape>
     sized.shape = shape;
     sized.block.reset();
     methods.push_back(default_method(memory, sized, natural_layout(load.precision)));
-    tuner.screen(methods.size() - 1);
+    tuner.screen(methods.size() - 1, methods.size());
   }
   return shapes[tuner.choose().fastest];
 }

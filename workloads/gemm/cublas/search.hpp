@@ -9,7 +9,8 @@ namespace jetwatt::workloads::cuda {
 // The library's first choice in this layout, for the load's blocks if it names any.
 Method default_method(GemmMemory& memory, const Load& load, std::string_view layout);
 
-// Empty if the layout or the algorithm, as Ready gives them, does not suit this load.
+// Empty if the layout or the algorithm, as Ready gives them, does not suit this load. Streams that it cannot use here
+// give way to the usual ones.
 std::optional<Method> named_method(GemmMemory& memory, const Load& load, const std::string& layout,
                                    const std::string& algorithm, const Block& block);
 
