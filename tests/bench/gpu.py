@@ -64,16 +64,18 @@ def worker_reports(*arguments, **options):
 
 
 class Worker:
-    """A tuned load that is paused between its turns."""
+    """A load that is tuned with no cache, and paused between its turns."""
 
     def __init__(self, stack, load, times_checks=False, folder=BIN):
-        # The power controller swings by a few percent within a second, so the checks' cost takes several to measure.
-        wrapper = ["env", "JETWATT_TEST_TIME_CHECKS=8"] if times_checks else []
+        # Four turns of 4 s.
+        wrapper = ["env", "JETWATT_TEST_TIME_CHECKS=16"] if times_checks else []
         self.reports, self.send = stack.enter_context(running_worker(load, wrapper, folder=folder))
         self.ready = next(each for each in self.reports if each["type"] == "ready")
         self.pause()
-        print("    ", load["precision"],
-              *(self.ready[key] for key in ("shape", "layout", "block", "algorithm", "tuned")))
+        shape, block, tuned = (self.ready[key] for key in ("shape", "block", "tuned"))
+        print("    ", load["precision"], "x".join(map(str, shape.values())), self.ready["layout"],
+              "x".join(map(str, block.values())) if block else "whole", self.ready["algorithm"],
+              f"(tuned in {tuned['seconds']:.1f} s)" if tuned else "", flush=True)
 
     def pause(self):
         self.send({"type": "pace", "duty": 0})
