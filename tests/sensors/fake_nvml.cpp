@@ -19,6 +19,17 @@ int answer(const FakeGpu* gpu, Value* out, Value value) {
   return gpu->result;
 }
 
+constexpr int kUnsupported = 3;
+
+struct FieldValue {
+  unsigned id;
+  unsigned scope;
+  std::array<long long, 2> times;
+  int type;
+  int result;
+  unsigned long long value;
+};
+
 struct ProcessInfo {
   unsigned pid;
   unsigned long long used_gpu_memory;
@@ -79,11 +90,17 @@ int nvmlDeviceGetEnforcedPowerLimit(FakeGpu* gpu, unsigned* out) {
 }
 
 int nvmlDeviceGetTemperature(FakeGpu* gpu, int sensor, unsigned* out) {
-  return answer(gpu, out, sensor == 0 ? 61U : 0U);
+  return answer(gpu, out, sensor == 0 ? gpu->celsius : 0U);
 }
 
 int nvmlDeviceGetTemperatureThreshold(FakeGpu* gpu, int threshold, unsigned* out) {
-  return answer(gpu, out, threshold == 1 ? 89U : 95U);
+  const unsigned celsius = gpu->threshold_celsius.at(static_cast<std::size_t>(threshold));
+  return celsius == 0 ? kUnsupported : answer(gpu, out, celsius);
+}
+
+int nvmlDeviceGetFieldValues(FakeGpu* gpu, int /*count*/, FieldValue* field) {
+  field->result = field->id == 82 && gpu->memory_celsius != 0 ? 0 : kUnsupported;
+  return answer<unsigned long long>(gpu, &field->value, gpu->memory_celsius);
 }
 
 int nvmlDeviceGetClockInfo(FakeGpu* gpu, int clock, unsigned* out) {

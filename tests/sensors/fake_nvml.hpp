@@ -15,6 +15,10 @@ struct FakeGpu {
   unsigned graphics_processes = 0;  // So do theirs.
   unsigned long long bytes_of_each_process = 0;
   unsigned load_percent = 85;
+  unsigned celsius = 61;
+  // For these, 0 is "not supported".
+  unsigned memory_celsius = 50;
+  std::array<unsigned, 6> threshold_celsius{95, 89, 95, 87};  // Shutdown, slowdown, memory, GPU, and two acoustic.
 };
 
 // What the fake libnvidia-ml answers, and what it was asked. The library exports one as `fake_nvml`.

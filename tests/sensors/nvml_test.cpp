@@ -35,7 +35,6 @@ TEST_F(Nvml, IsListedLastAndOnlyWhenAskedFor) {
 }
 
 TEST_F(Nvml, OneGpuIsTheModule) {
-  fake.gpus[0].reasons = 0x04;
   const auto readings = read();
   const auto power = present(readings.power);
   EXPECT_TRUE(up);
@@ -50,8 +49,74 @@ TEST_F(Nvml, OneGpuIsTheModule) {
   EXPECT_EQ(readings.clocks.at(0).hertz, 1.41e9);
   EXPECT_EQ(readings.clocks.at(0).max_hertz, 1.98e9);
   EXPECT_EQ(readings.gpus.at(0).name, "Fake GPU");
-  EXPECT_EQ(readings.gpus.at(0).power_capped, true);
+  EXPECT_EQ(readings.gpus.at(0).power_capped, false);
   EXPECT_EQ(readings.gpus.at(0).thermally_slowed, false);
+}
+
+TEST_F(Nvml, ThePowerCapsFlagCountsOnlyNearTheLimit) {
+  fake.gpus[0].reasons = 0x04;
+  for (const unsigned watts : {412U, 461U, 627U, 684U, 705U}) {
+    fake.gpus[0].milliwatts = watts * 1000;
+    EXPECT_EQ(read().gpus.at(0).power_capped, watts >= 684) << watts;
+  }
+  fake.gpus[0].milliwatts = 412'000;
+  fake.gpus[0].power_result = kGpuIsLost;
+  EXPECT_EQ(read().gpus.at(0).power_capped, true);
+}
+
+TEST_F(Nvml, AThermalFlagCountsOnlyNearItsOwnLimit) {
+  const auto slowed = [&](unsigned long long reasons, unsigned celsius, unsigned memory_celsius) {
+    fake.gpus[0].reasons = reasons;
+    fake.gpus[0].celsius = celsius;
+    fake.gpus[0].memory_celsius = memory_celsius;
+    return present(read().gpus.at(0).thermally_slowed);
+  };
+  EXPECT_FALSE(slowed(0x60, 65, 46));
+  EXPECT_FALSE(slowed(0, 88, 95));
+  EXPECT_TRUE(slowed(0x20, 83, 46));
+  EXPECT_FALSE(slowed(0x40, 83, 46));
+  EXPECT_TRUE(slowed(0x40, 88, 46));
+  EXPECT_TRUE(slowed(0x20, 65, 93));
+  EXPECT_FALSE(slowed(0x40, 65, 93));
+  EXPECT_TRUE(slowed(0x20, 65, 0));
+}
+
+TEST_F(Nvml, AGpuIsJudgedByTheThresholdsThatItHas) {
+  fake.gpus[0].reasons = 0x20;
+  fake.gpus[0].threshold_celsius = {98, 95, 0, 93, 0, 83};
+  EXPECT_EQ(read().gpus.at(0).thermally_slowed, false);
+  fake.gpus[0].celsius = 83;
+  const auto hot = read(3s);
+  EXPECT_EQ(hot.gpus.at(0).thermally_slowed, true);
+  EXPECT_EQ(hot.zones.at(0).throttle_celsius, 95);
+  EXPECT_TRUE(hot.problems.empty());
+
+  fake.gpus[0].celsius = 61;
+  fake.gpus[0].threshold_celsius = {};
+  EXPECT_EQ(read(3s).gpus.at(0).thermally_slowed, true);
+}
+
+TEST_F(Nvml, ThePowerAddsUpToTheEnergyCounter) {
+  fake.gpus[0].milliwatts = 547'900;
+  const auto watts_after = [&](std::chrono::milliseconds period, int reads, unsigned long long counted_milliwatts) {
+    double watts = 0;
+    for (int i = 0; i < reads; ++i) {
+      fake.gpus[0].millijoules += counted_milliwatts * static_cast<unsigned long long>(period.count()) / 1000;
+      watts = present(present(read(period).power).module_watts);
+    }
+    return watts;
+  };
+  EXPECT_NEAR(watts_after(200ms, 60, 561'800), 561.8, 0.1);
+  EXPECT_NEAR(watts_after(100ms, 25, 535'000), 535, 0.1);
+  EXPECT_EQ(watts_after(100ms, 5, 0), 547.9);
+}
+
+TEST_F(Nvml, AStepOfTheCounterThatIsReadLateIsNoPeak) {
+  const unsigned long long first = fake.gpus[0].millijoules;
+  for (unsigned long long step = 0; step < 100; ++step) {
+    fake.gpus[0].millijoules = first + 65'050 * (step > 20 && step % 3 == 0 ? step - 1 : step);
+    EXPECT_NEAR(present(present(read(100ms).power).module_watts), 650.5, 0.1) << step;
+  }
 }
 
 TEST_F(Nvml, GivesLoadAndProcesses) {
@@ -179,6 +244,7 @@ TEST_F(Nvml, EnergyIsReadOnceASecond) {
 TEST_F(Nvml, FurtherGpusAddUpWhileAllAnswer) {
   fake.count = 2;
   fake.gpus[1].reasons = 0xC0;
+  fake.gpus[1].celsius = 89;
   const auto both = read();
   EXPECT_EQ(present(both.power).module_watts, 720.5);
   EXPECT_EQ(present(both.power).driver_limit_watts, 1400);

@@ -25,6 +25,10 @@ inline constexpr Result kVersionMismatch = 18;
 
 inline constexpr int kTemperatureGpu = 0;
 inline constexpr int kThresholdSlowdown = 1;
+inline constexpr int kThresholdMemoryMax = 2;
+inline constexpr int kThresholdGpuMax = 3;
+inline constexpr int kThresholdAcousticCurrent = 5;
+inline constexpr unsigned kFieldMemoryTemperature = 82;
 inline constexpr int kClockSm = 1;
 inline constexpr unsigned kNameBytes = 96;
 
@@ -44,6 +48,17 @@ struct ProcessInfo {
   unsigned long long bytes;
   unsigned gpu_instance;
   unsigned compute_instance;
+};
+
+// nvmlFieldValue_t, for a field whose value is an unsigned int.
+struct FieldValue {
+  unsigned field;
+  unsigned scope;
+  long long timestamp;
+  long long latency;
+  int value_type;
+  Result result;
+  alignas(long long) unsigned value;
 };
 
 inline constexpr unsigned long long kValueNotAvailable = ~0ULL;
@@ -83,6 +98,7 @@ class Library {
   Function<Device, unsigned*> limit_milliwatts{handle_, "nvmlDeviceGetEnforcedPowerLimit"};
   Function<Device, int, unsigned*> celsius{handle_, "nvmlDeviceGetTemperature"};
   Function<Device, int, unsigned*> threshold_celsius{handle_, "nvmlDeviceGetTemperatureThreshold"};
+  Function<Device, int, FieldValue*> fields{handle_, "nvmlDeviceGetFieldValues"};
   Function<Device, int, unsigned*> megahertz{handle_, "nvmlDeviceGetClockInfo"};
   Function<Device, int, unsigned*> max_megahertz{handle_, "nvmlDeviceGetMaxClockInfo"};
   Function<Device, unsigned long long*> reasons{handle_, "nvmlDeviceGetCurrentClocksEventReasons"};

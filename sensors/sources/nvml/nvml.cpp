@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "sensors/counted_power.hpp"
 #include "sensors/rail_tree.hpp"
 #include "sensors/sources/engines/formats.hpp"
 #include "sensors/sources/nvml/gpu_sleep.hpp"
@@ -20,9 +21,15 @@ namespace {
 
 // On Hopper the power reading is the mean of the last second.
 constexpr double kLagSeconds = 0.5;
-// The energy counter moves in 100 ms steps and takes milliseconds to read, so faster reads would cost much and give
-// uneven differences. Just under a second, so that a read that comes a little early still counts.
+// The energy counter takes milliseconds to read, so it is read once a second. This is just under that, so that a read
+// that comes a little early still counts.
 constexpr std::chrono::milliseconds kEnergyPeriod{950};
+// A run reads the source ten times a second, and then gets each of the counter's 100 ms steps.
+constexpr std::chrono::milliseconds kLongestFastPeriod{150};
+constexpr std::chrono::milliseconds kFastEnergyPeriod{50};
+// The driver also raises its flags far from any limit, so each counts only while a reading is this near to its limit.
+constexpr double kNearPowerLimitRatio = 0.95;
+constexpr double kNearLimitCelsius = 5;
 // The driver averages the load over up to a second.
 constexpr std::chrono::milliseconds kUsePeriod{950};
 
@@ -47,7 +54,21 @@ struct ProcessList {
   }
 };
 
+struct FieldReader {
+  const nvml::Function<nvml::Device, int, nvml::FieldValue*>& fields;
+  const char* name = fields.name;
+
+  nvml::Result operator()(nvml::Device device, unsigned field, unsigned* value) const {
+    nvml::FieldValue answer{.field = field};
+    const nvml::Result result = fields(device, 1, &answer);
+    *value = answer.value;
+    return result != nvml::kSuccess ? result : answer.result;
+  }
+};
+
 class Gpu {
+  using Question = std::pair<std::string_view, int>;  // A call, and its selector or 0.
+
  public:
   // Without a `device`, it is listed but has no values.
   Gpu(const nvml::Library& library, unsigned index, nvml::Device device)
@@ -70,8 +91,11 @@ class Gpu {
     max_hertz_ = scaled(ask<unsigned>(library_.max_megahertz, problems, nvml::kClockSm), 1e6);
   }
 
-  Rail read_rail(Problems& problems) {
-    return {.name = rail_, .watts = scaled(ask<unsigned>(library_.milliwatts, problems), 1, 1e3)};
+  Rail read_rail(Instant now, std::optional<double> joules, Problems& problems) {
+    driver_watts_ = scaled(ask<unsigned>(library_.milliwatts, problems), 1, 1e3);
+    Rail rail{.name = rail_, .watts = driver_watts_, .joules = joules};
+    counted_.correct(now, rail);
+    return rail;
   }
 
   std::optional<double> read_joules(Problems& problems) {
@@ -96,33 +120,64 @@ class Gpu {
   const DiscreteGpu& use() const { return use_; }
 
   void read_state(Readings& readings) {
-    if (const auto celsius = ask<unsigned>(library_.celsius, readings.problems, nvml::kTemperatureGpu)) {
-      readings.zones.push_back({domain_, static_cast<double>(*celsius), slowdown_celsius_});
-    }
+    const auto celsius = scaled(ask<unsigned>(library_.celsius, readings.problems, nvml::kTemperatureGpu), 1);
+    if (celsius) readings.zones.push_back({domain_, *celsius, slowdown_celsius_});
     if (const auto hertz = scaled(ask<unsigned>(library_.megahertz, readings.problems, nvml::kClockSm), 1e6)) {
       readings.clocks.push_back({.name = domain_, .hertz = hertz, .max_hertz = max_hertz_, .top_hertz = max_hertz_});
     }
     DiscreteGpu gpu = use_;
     if (const auto reasons = ask<unsigned long long>(library_.reasons, readings.problems)) {
-      gpu.power_capped = (*reasons & nvml::kSwPowerCap) != 0;
-      gpu.thermally_slowed = (*reasons & (nvml::kSwThermalSlowdown | nvml::kHwThermalSlowdown)) != 0;
+      gpu.power_capped = (*reasons & nvml::kSwPowerCap) != 0 && may_be_at_power_limit();
+      gpu.thermally_slowed = ((*reasons & nvml::kHwThermalSlowdown) != 0 && may_be_near(celsius, slowdown_celsius_)) ||
+                             ((*reasons & nvml::kSwThermalSlowdown) != 0 && may_be_over_operating_limit(celsius));
       gpu.power_brake = (*reasons & nvml::kHwPowerBrakeSlowdown) != 0;
     }
     readings.gpus.push_back(std::move(gpu));
   }
 
-  bool meters_power() const { return !unsupported_.contains(library_.milliwatts.name); }
+  bool meters_power() const { return !unsupported_.contains({library_.milliwatts.name, 0}); }
 
  private:
+  // Without a reading or its limit, the driver's flag is all there is.
+  bool may_be_at_power_limit() const {
+    return !driver_watts_ || !limit_watts_ || *driver_watts_ >= kNearPowerLimitRatio * *limit_watts_;
+  }
+
+  static bool may_be_near(std::optional<double> celsius, std::optional<double> limit_celsius) {
+    return !celsius || !limit_celsius || *celsius >= *limit_celsius - kNearLimitCelsius;
+  }
+
+  // The driver slows the GPU at the lowest of its limits, and at the memory's where that has one.
+  bool may_be_over_operating_limit(std::optional<double> celsius) {
+    std::optional<double> lowest = slowdown_celsius_;
+    for (const int threshold : {nvml::kThresholdGpuMax, nvml::kThresholdAcousticCurrent}) {
+      const auto limit = celsius_if_given(library_.threshold_celsius, threshold);
+      if (limit && (!lowest || limit < lowest)) lowest = limit;
+    }
+    if (may_be_near(celsius, lowest)) return true;
+    const auto memory_limit = celsius_if_given(library_.threshold_celsius, nvml::kThresholdMemoryMax);
+    return memory_limit &&
+           may_be_near(celsius_if_given(FieldReader{library_.fields}, nvml::kFieldMemoryTemperature), memory_limit);
+  }
+
+  // For the temperatures that many GPUs lack, and then refuse or give as 0.
+  template <class Function, class Selector>
+  std::optional<double> celsius_if_given(const Function& function, Selector selector) {
+    Problems ignored;
+    const auto celsius = scaled(ask<unsigned>(function, ignored, selector), 1);
+    return celsius > 0 ? celsius : std::nullopt;
+  }
+
   // "Not supported" is no failure, and is not asked again.
   template <class Value, class Function, class... Selector>
   std::optional<Value> ask(const Function& function, Problems& problems, Selector... selector) {
-    if (device_ == nullptr || unsupported_.contains(function.name)) return std::nullopt;
+    const Question question{function.name, (0 + ... + selector)};
+    if (device_ == nullptr || unsupported_.contains(question)) return std::nullopt;
     Value value{};
     const nvml::Result result = function(device_, selector..., &value);
     if (result == nvml::kSuccess) return value;
     if (result == nvml::kNotSupported || result == nvml::kFunctionNotFound) {
-      unsupported_.insert(function.name);
+      unsupported_.insert(question);
     } else {
       problems.push_back(library_.failure(fmt::format("{}({})", function.name, rail_), result));
     }
@@ -135,7 +190,9 @@ class Gpu {
   std::optional<Processes> processes_;
   std::string rail_;
   std::string domain_;
-  std::set<std::string_view> unsupported_;
+  std::set<Question> unsupported_;
+  CountedPower counted_;
+  std::optional<double> driver_watts_;
   std::optional<double> limit_watts_;
   std::optional<double> slowdown_celsius_;
   std::optional<double> max_hertz_;
@@ -262,12 +319,13 @@ class NvmlSource final : public Source {
     }
     append(readings.problems, limits_.problems);
 
-    const bool with_energy = energy_.due(now, kEnergyPeriod);
+    const bool fast = now - std::exchange(last_power_read_, now) <= kLongestFastPeriod;
+    const bool with_energy = energy_.due(now, fast ? kFastEnergyPeriod : kEnergyPeriod);
     Power power{.driver_limit_watts = 0, .lag_seconds = kLagSeconds};
     RailTree tree;
     for (Gpu& gpu : gpus_) {
-      power.rails.push_back(gpu.read_rail(readings.problems));
-      if (with_energy) power.rails.back().joules = gpu.read_joules(energy_.problems);
+      const auto joules = with_energy ? gpu.read_joules(energy_.problems) : std::nullopt;
+      power.rails.push_back(gpu.read_rail(now, joules, readings.problems));
       tree.module_rails.push_back(power.rails.back().name);
       const auto limit = gpu.limit_watts();
       power.driver_limit_watts =
@@ -293,6 +351,7 @@ class NvmlSource final : public Source {
   SlowRead limits_;
   SlowRead use_;
   SlowRead energy_;
+  Instant last_power_read_;
 };
 
 }  // namespace
