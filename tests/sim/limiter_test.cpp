@@ -136,7 +136,7 @@ void expect_losses_to_add_up(const PhaseResult& phase) {
 
 bool board_limited_by(const PhaseResult& phase, Limiter cause) {
   return std::ranges::any_of(phase.board_limits, [&](const BoardLimit& limit) {
-    return limit.cause == cause && !limit.evidence.empty() && limit.remedy;
+    return limit.cause == cause && !limit.evidence.empty() && limit.remedy.has_value() == (cause != Limiter::kUnknown);
   });
 }
 
@@ -278,12 +278,12 @@ TEST(Thresholds, TheBoardIsLimitedByOverCurrentFrom10EventsASecond) {
 }
 
 // The simulated boards have no driver with a power limit, so its flag is set in the samples of a lowered clock.
-TEST(LowClock, IsThePowerCapIfTheDriverSaysSoWithOrWithoutALoadOfOurs) {
+TEST(LowClock, OfADiscreteGpuIsThePowerCapOrUnknownWithOrWithoutALoadOfOurs) {
   VirtualHost host({.gpu{.pinned = false, .governor_most_hertz = 816e6}});
   std::vector<Sample> samples;
   host.on_sample = [&](const Sample& sample) { samples.push_back(sample); };
   const PhaseResult loads = host.run(soak_plan(20)).phases.at(0);
-  for (const auto& [capped, cause] : {std::pair(0.0, Limiter::kGovernor), std::pair(1.0, Limiter::kPowerCap)}) {
+  for (const auto& [capped, cause] : {std::pair(0.0, Limiter::kUnknown), std::pair(1.0, Limiter::kPowerCap)}) {
     PhaseMeter ours;
     PhaseMeter foreign;
     for (Sample sample : samples) {

@@ -66,6 +66,18 @@ Evidence paced_governor_evidence(const Sample& window, const Conditions& conditi
                       clock.mean / 1e6, highest / 1e6)};
 }
 
+// A discrete GPU can run well under its cap with neither its power nor a temperature near a limit.
+Evidence unexplained_clock_evidence(const Sample& window) {
+  const Level& clock = window.working_gpu_hertz;
+  const double cap = window.gpu_cap_hertz.max;
+  if (!window.power_capped || !clock || window.gpu_load_ratio.mean < kBusyGpuRatio ||
+      clock.mean >= cap * (1 - kClockTolerance) || cause_of_low_clock(window, cap) != kUnknown) {
+    return {};
+  }
+  return {fmt::format("the GPU ran at {:.0f} MHz while it had work, under its cap of {:.0f} MHz", clock.mean / 1e6,
+                      cap / 1e6)};
+}
+
 Evidence memory_clock_evidence(const Conditions& conditions) {
   if (!memory_clock_is_under_the_mode(conditions)) return {};
   return {fmt::format("the memory clock (EMC) was held to {:.0f} MHz, where the mode allows {:.0f} MHz",
@@ -99,7 +111,8 @@ Limiter cause_of_low_clock(const Sample& block, double cap_hertz) {
     // Heat and a change of mode both lower the cap, and only a cooling device tells them apart.
     return block.thermally_throttled ? kModeCap : kUnknown;
   }
-  return kGovernor;
+  // Only a discrete GPU's driver tells of its power limit, and it has no governor that could be pinned.
+  return block.power_capped ? kUnknown : kGovernor;
 }
 
 Limiter cause_of_lost_cycles(const Sample& block, double cap_hertz) {
@@ -122,6 +135,11 @@ void add_board_evidence(std::vector<std::string>& evidence, Limiter cause, const
     evidence.push_back(fmt::format("the input fell to {:.2f} V", window.input_volts.min));
   if (const double share = window.power_capped.mean; cause == kPowerCap && share > 0)
     evidence.push_back(fmt::format("the driver held its power limit {:.0f} % of the time", share * 100));
+  if (cause == kUnknown && window.power_capped && window.power_capped.max <= 0 && window.thermally_throttled.max <= 0) {
+    std::string line = "no reading shows a power limit or heat as the cause of the low clock";
+    if (window.module_watts) line += fmt::format(", at a mean of {:.0f} W", window.module_watts.mean);
+    evidence.push_back(line);
+  }
   if (cause != kThermal || window.thermally_throttled.mean <= 0) return;
   const auto* zone = hottest_among(window.zone_celsius, &Level::max);
   const double hottest = zone != nullptr ? zone->second.max : 0;
@@ -176,6 +194,7 @@ std::vector<BoardLimit> diagnose_board(const Sample& window, const Conditions& c
   } else {
     add(kGovernor, paced_governor_evidence(window, conditions));
   }
+  if (auto evidence = unexplained_clock_evidence(window); !evidence.empty()) add(kUnknown, std::move(evidence));
   add(kMemoryClock, memory_clock_evidence(conditions));
   add(kSwap, swap_evidence(window));
   return limits;

@@ -72,9 +72,12 @@ void add_clock_evidence(Evidence& evidence, const WorkloadResult& workload, cons
   }
   std::string line = fmt::format("{:.0f} MHz counted, against a cap of {:.0f} MHz", *workload.counted_clock_hertz / 1e6,
                                  *workload.clock_cap_hertz / 1e6);
-  if (window.gpu_hertz && workload.device.is_first_gpu())
+  const bool observed = workload.device.is_first_gpu();
+  if (window.gpu_hertz && observed)
     line += fmt::format("; the driver reported {:.0f} MHz", window.gpu_hertz.mean / 1e6);
   evidence.push_back(line);
+  if (observed && *workload.counted_clock_hertz < *workload.clock_cap_hertz * (1 - kClockTolerance))
+    add_board_evidence(evidence, kUnknown, window);
 }
 
 constexpr const char* kNothingCharged = ", with no lost cycles charged to them";

@@ -156,6 +156,7 @@ std::optional<ProgramRemedy> remedy_of(const PhaseResult& phase, Limiter limiter
                                        const ProgramFacts& facts) {
   constexpr double kSomeTensor = 0.01;
   const bool narrow = facts.precision && facts.precision != workloads::Precision::kFp32;
+  if (clock_is_the_unknown(phase, usage)) return std::nullopt;
   Sign sign = Sign::kAny;
   if (limiter == kHost && waits_for_calls(phase, usage)) {
     const auto call = std::ranges::max_element(phase.trace->calls, {}, &TracedCall::gpu_idle_ratio);

@@ -47,6 +47,9 @@ constexpr AnswerRow kAnswerRows[] = {
     {kNone, "uses its tensor cores well", "only less work, or a narrower precision, runs faster"},
 };
 
+constexpr AnswerRow kUnknownClockRow{kUnknown, "a low GPU clock, which neither the power nor a temperature explains,",
+                                     "no remedy is known"};
+
 const AnswerRow& answer_row(Limiter limiter) {
   return *std::ranges::find(kAnswerRows, limiter, &AnswerRow::limiter);
 }
@@ -232,6 +235,7 @@ Sentence sentence_of(const PhaseResult& phase, const Usage& usage) {
     default:
       break;
   }
+  if (clock_is_the_unknown(phase, usage)) return of_board(phase, usage, kUnknownClockRow);
   const AnswerRow& row = answer_row(*phase.limiter);
   const bool is_of_board = row.limiter == kModeCap || (type_of(row.limiter).outranks_kernel && row.limiter != kUnknown);
   return is_of_board ? of_board(phase, usage, row) : of_kernels(phase, usage, row);

@@ -27,7 +27,8 @@ std::optional<Limiter> costliest_found(const PhaseResult& phase, std::initialize
 Limiter hidden_cause(const PhaseResult& phase, const Sample& window, Limiter reported_cause) {
   if (const auto supply = costliest_found(phase, {kUnderVoltage, kOverCurrent})) return *supply;
   if (window.over_current_events.rise() > 0) return kOverCurrent;
-  return type_of(reported_cause).protects ? reported_cause : kDroop;
+  // A discrete GPU's driver misses the low clock of a short burst, so there the difference shows no droop.
+  return type_of(reported_cause).protects || window.power_capped ? reported_cause : kDroop;
 }
 
 // Shares of the working time.
@@ -71,6 +72,7 @@ void charge_counted_clock(PhaseResult& phase, double cap_hertz, const Sample& wi
                       {fmt::format("the GPU's kernels ran at {:.0f} MHz, under its cap of {:.0f} MHz",
                                    gpu.clock_hertz / 1e6, cap_hertz / 1e6)},
                       remedy_for(cause, phase.conditions)});
+    if (cause == kUnknown) add_board_evidence(limits.back().evidence, cause, window);
   }
   for (BoardLimit& limit : limits) {
     // Alarms that cost no counted cycles keep their estimate, since cycles may not show every throttle.

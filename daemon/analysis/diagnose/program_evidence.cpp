@@ -28,7 +28,7 @@ void add_memory_evidence(std::vector<std::string>& evidence, const GpuResult& gp
   if (limiter == kMemory)
     evidence.emplace_back(
         "DRAM traffic cannot be read here, so the wait may be for the L2 cache as well as for the DRAM");
-  if (limiter == kUnknown)
+  if (limiter == kUnknown && usage.tensor < kBusyTensor)
     evidence.emplace_back("DRAM traffic cannot be read here, so a wait for memory cannot be told from slow kernels");
 }
 

@@ -128,6 +128,12 @@ const BoardLimit* board_limit(const PhaseResult& phase, Limiter cause) {
   return found != phase.board_limits.end() ? &*found : nullptr;
 }
 
+bool clock_is_the_unknown(const PhaseResult& phase, const Usage& usage) {
+  if (phase.limiter != Limiter::kUnknown || usage.tensor < kBusyTensor) return false;
+  const auto& hardware = phase.workloads.front().hardware;
+  return hardware && !hardware->integrated;
+}
+
 bool works_elsewhere(const PhaseResult& phase, const Sample& window) {
   return phase.host && phase.counts.empty() && cpu_capacity_ratio(*phase.host) < kMostIdleCores &&
          busy_cores_in(window) >= kLeastWorkingCores;

@@ -74,10 +74,11 @@ std::vector<std::string> causes_without_cost(const PhaseResult& phase) {
   for (const auto& limit : phase.board_limits) {
     const bool named = limit.cause == Limiter::kGovernor || limit.cause == Limiter::kMemoryClock ||
                        limit.cause == Limiter::kSwap ||
+                       (limit.cause == Limiter::kUnknown && !phase.counted_clock_hertz) ||
                        (limit.cause == Limiter::kModeCap && phase.conditions.super_gpu_hertz);
     if (!named || limit.lost_ratio) continue;
-    lines.push_back(fmt::format("Slowed by {}: {} → {}", name(limit.cause), text::join(limit.evidence, "; "),
-                                limit.remedy.value_or("")));
+    lines.push_back(fmt::format("Slowed by {}: {}{}", name(limit.cause), text::join(limit.evidence, "; "),
+                                limit.remedy ? " → " + *limit.remedy : ""));
   }
   return lines;
 }

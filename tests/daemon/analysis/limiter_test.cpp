@@ -14,7 +14,7 @@ struct LimiterSoak {
   double ops_per_second = 626e12;
   double counted_hertz = 1299e6;
   double reported_hertz = counted_hertz;
-  double power_capped = 1;
+  std::optional<double> power_capped = 1;  // Absent on a Jetson.
   double busy_ratio = 1;
   double events_per_second = 0;
   std::optional<double> preempted_ratio = 0;
@@ -35,7 +35,7 @@ struct LimiterSoak {
       Sample sample{.end_seconds = second + 1.0, .seconds = 1, .measured = second > 0, .aligned = true};
       sample.gpu_hertz = steady(reported_hertz);
       sample.gpu_cap_hertz = steady(*hardware.max_hertz);
-      sample.power_capped = steady(power_capped);
+      sample.power_capped = Level::steady(power_capped, 1);
       sample.thermally_throttled = steady(0);
       const double events = second * events_per_second;
       sample.over_current_events = sample.alarm_events["oc3"] = {1, events, events, events + events_per_second};
@@ -71,7 +71,7 @@ LimiterSoak thor_soak(double counted_ratio, double events_per_second, std::optio
                    .ops_per_second = 129e12 * counted_ratio,
                    .counted_hertz = 1575e6 * counted_ratio,
                    .reported_hertz = 1575e6,
-                   .power_capped = 0,
+                   .power_capped = std::nullopt,
                    .events_per_second = events_per_second};
   if (event_seconds) soak.conditions.event_costs["oc3"] = {*event_seconds};
   return soak;
@@ -81,6 +81,23 @@ TEST(OwnLimiter, AHealthyHopperIsAtItsPowerCap) {
   EXPECT_EQ(LimiterSoak{}.limiter(), "power_cap");
   EXPECT_EQ(LimiterSoak{}.lost_ratio("contention"), 0);
   EXPECT_EQ((LimiterSoak{.conditions{.paced = true}, .ops_per_second = 313e12, .busy_ratio = 0.5}.limiter()), "paced");
+}
+
+TEST(OwnLimiter, AHoppersLowClockFarFromItsLimitsIsUnknownAndHasNoRemedy) {
+  LimiterSoak zeros{.ops_per_second = 756e12, .counted_hertz = 1582e6, .reported_hertz = 1575e6, .power_capped = 0};
+  EXPECT_EQ(zeros.limiter(), "unknown");
+  EXPECT_NEAR(zeros.lost_ratio("unknown"), 0.2, 0.005);
+  EXPECT_FALSE(zeros.diagnosis().remedy);
+  EXPECT_EQ(zeros.diagnosis().evidence.at(1), "no reading shows a power limit or heat as the cause of the low clock");
+
+  const LimiterSoak held{.conditions{.paced = true},
+                         .ops_per_second = 361e12,
+                         .counted_hertz = 1545e6,
+                         .reported_hertz = 1963e6,
+                         .power_capped = 0,
+                         .busy_ratio = 0.5};
+  EXPECT_EQ(held.limiter(), "paced");
+  for (const char* cause : {"power_cap", "governor", "droop"}) EXPECT_EQ(held.lost_ratio(cause), 0) << cause;
 }
 
 TEST(OwnLimiter, AStreamedMatrixIsMemoryWhateverTheClockLoses) {

@@ -41,6 +41,23 @@ TEST(ProgramAnswer, AHealthyCameraLoopIsPacedWithTheHeadroomOfItsBusierSide) {
   }
 }
 
+TEST(ProgramAnswer, ADiscreteGpusLowClockFarFromItsLimitsHasNoCauseAndNoRemedy) {
+  for (const double reported_hertz : {1584e6, 1980e6}) {
+    WatchedProgram program{.board = [=](Sample& sample, double) {
+      sample.gpu_hertz = for_a_second(reported_hertz);
+      sample.power_capped = sample.thermally_throttled = for_a_second(0);
+    }};
+    auto zeros = kGoodGemm;
+    zeros.clock_hertz = 1584e6;
+    go_on(program.readings, 5, zeros);
+    EXPECT_EQ(program.limiter(), "unknown");
+    EXPECT_EQ(program.phase.answer,
+              "A low GPU clock, which neither the power nor a temperature explains, costs 20 % of the time: "
+              "no remedy is known.");
+    EXPECT_FALSE(program.diagnosis().remedy);
+  }
+}
+
 TEST(ProgramAnswer, OneThatMissesFramesIsNotPaced) {
   auto program = pipeline(0.3, 0.1, Pace{"frame", 30, 0.04});
   EXPECT_EQ(program.limiter(), "host");
