@@ -47,6 +47,11 @@ void LoadPhase::begin_load(Instant now) {
 }
 
 void LoadPhase::steer(Instant now) {
+  const auto& power = context_.board.power;
+  const auto has_counter = [](const sensors::Rail& rail) { return rail.joules.has_value(); };
+  if (power && std::ranges::any_of(power->rails, has_counter)) hold_->note_counter();
+  // The window's first readings are still of the time before it.
+  if (power && measuring() && (now - stage_start_).count() >= power->lag_seconds) hold_->keep_mean();
   // A dead monitor would drive the load to its full power.
   const auto watts = context_.board.module_watts();
   hold_->observe(now, possible_watts(watts.value_or(0)) ? watts : std::nullopt);

@@ -8,6 +8,8 @@ namespace {
 
 constexpr double kSettledSeconds = 2;
 constexpr double kSettledRatio = 0.02;
+// A counter is noisy over so short a time, and what is left of the error will be made up for.
+constexpr double kSettledRatioWithCounter = 0.04;
 constexpr double kGainSeconds = 10;
 constexpr double kDampingRatio = 0.5;
 constexpr double kLongestSettlingSeconds = 30;
@@ -22,6 +24,21 @@ PowerHold::PowerHold(Instant now, const Setting& setting)
 
 double PowerHold::gain_watts(double watts) const {
   return std::max(watts - setting_.rest_watts, 0.1 * setting_.target_watts) / std::max(lagged_duty_, 0.05);
+}
+
+// What to draw beyond the target.
+double PowerHold::make_up_watts(Reading reading) {
+  constexpr double kMakeUpSeconds = 2;
+  constexpr double kMostMakeUpRatio = 0.03;
+  // What a long stall lost is not made up for.
+  constexpr double kMostMissingSeconds = 0.5;
+  if (!keeps_mean_) return 0;
+  const double target = setting_.target_watts;
+  missing_joules_ = std::clamp(missing_joules_ + (target - reading.watts) * reading.seconds,
+                               -kMostMissingSeconds * target, kMostMissingSeconds * target);
+  // Iterations that are far apart slow the controller, and this must stay slower.
+  const double seconds = kMakeUpSeconds + 2 * period_seconds();
+  return std::clamp(missing_joules_ / seconds, -kMostMakeUpRatio * target, kMostMakeUpRatio * target);
 }
 
 void PowerHold::remember(Reading reading, double span_seconds) {
@@ -50,7 +67,7 @@ void PowerHold::observe(Instant now, std::optional<double> watts) {
   gain_watts_ += (gain_watts(recent_watts()) - gain_watts_) * (closed_at_seconds_ ? seconds / kGainSeconds : 1);
   if (closed_at_seconds_) {
     const double response_seconds = 3 * (setting_.lag_seconds + 0.1) + std::min(period_seconds(), 5.0);
-    const double error = (target - *watts) / gain_watts_;
+    const double error = (target + make_up_watts({seconds, *watts}) - *watts) / gain_watts_;
     duty_ += error * seconds / response_seconds;
     // A governor turns a steady duty into a moving clock, which an integral alone would chase round for ever.
     // Iterations that are far apart ripple the readings too much to act on.
@@ -77,7 +94,8 @@ std::optional<OutOfReach> PowerHold::out_of_reach() const {
 bool PowerHold::settled() const {
   if (elapsed_seconds_ >= kLongestSettlingSeconds + 20 * setting_.product_seconds || out_of_reach()) return true;
   return closed_at_seconds_ && elapsed_seconds_ >= *closed_at_seconds_ + kSettledSeconds &&
-         std::abs(recent_watts() / setting_.target_watts - 1) <= kSettledRatio;
+         std::abs(recent_watts() / setting_.target_watts - 1) <=
+             (has_counter_ ? kSettledRatioWithCounter : kSettledRatio);
 }
 
 }  // namespace jetwatt

@@ -29,6 +29,10 @@ class PowerHold {
 
   // Without a reading, the duty stays.
   void observe(Instant now, std::optional<double> watts);
+  // The readings add up to an energy counter.
+  void note_counter() { has_counter_ = true; }
+  // With a counter, what is drawn over or under the target is made up for from the first call on.
+  void keep_mean() { keeps_mean_ = has_counter_; }
   double duty() const { return std::clamp(duty_ + damping_, kLeastDuty, 1.0); }
   // The power has been on target for a while, or the duty has long been at an end of its range.
   bool settled() const;
@@ -42,6 +46,7 @@ class PowerHold {
 
   double period_seconds() const { return setting_.product_seconds / duty_; }
   double gain_watts(double watts) const;
+  double make_up_watts(Reading reading);
   void remember(Reading reading, double span_seconds);
   double recent_watts() const;
 
@@ -54,6 +59,9 @@ class PowerHold {
   double elapsed_seconds_ = 0;
   std::optional<double> closed_at_seconds_;  // When the loop was closed.
   double pinned_seconds_ = 0;
+  bool has_counter_ = false;
+  bool keeps_mean_ = false;
+  double missing_joules_ = 0;
   std::deque<Reading> recent_;
   double recent_seconds_ = 0;
 };

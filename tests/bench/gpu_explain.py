@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """On a real GPU: `explain` and its script, holds judged by NVML's own energy counter, and the plan `quick`.
 
-Usage: gpu_explain.py [explain] [hold] [quick]. It exits with 1 if a promised gain is missed by over 2 points.
+Usage: gpu_explain.py [explain] [hold] [quick]. It exits with 1 if a promised gain is missed by over 2 points, or
+if a hold's mean is over 1 % from its target.
 """
 import bisect
 import json
@@ -53,8 +54,11 @@ def hold(site):
         start = result["start_timestamp_seconds"] + phase["start_seconds"]
         windows = list(five_second_windows([step for step in steps if start <= step[0] <= start + phase["seconds"]]))
         inside = sum(abs(watts / target - 1) <= 0.05 for watts in windows) / len(windows)
+        counted = window_watts(steps, result, phase)
+        if abs(counted / target - 1) > 0.01:
+            missed.append(f"hold {target} W")
         print(f"hold {target} W: {result['verdict']}, settled in {phase['hold']['settle_seconds']:.1f} s, "
-              f"mean {window_watts(steps, result, phase):.1f} W by the counter "
+              f"mean {counted:.1f} W ({counted / target - 1:+.2%}) by the counter "
               f"and {phase['module_power_watts']['mean']:.1f} W by jetwatt, "
               f"{inside:.0%} of {len(windows)} windows within 5 %, {phase['ops_per_second'] / 1e12:.0f} TFLOP/s, "
               f"limiter {phase['limiter']}")

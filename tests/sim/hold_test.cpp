@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <cmath>
+
 #include "tests/sim/physics/boards.hpp"
 #include "tests/sim/virtual/plans.hpp"
 #include "tests/sim/virtual/virtual_host.hpp"
@@ -71,6 +73,90 @@ TEST(SimulatedHold, AllowsForASensorThatAveragesASecond) {
   EXPECT_NEAR(full.module_power_watts.mean.value(), 700, 1);
   EXPECT_NEAR(full.seconds / static_cast<double>(full.products), 1.7e-3, 0.1e-3);
   for (const double watts : {250, 400, 550}) expect_held(discrete_gpu(), kDiscreteLoad, watts, PowerSensor::kNvml);
+}
+
+// Each is worse than on an H100, whose steps drift by under 25 parts in a million.
+VirtualNvml::Flaws harsh_nvml(unsigned seed) {
+  return {.seed = seed,
+          .bias_ratio = seed % 2 == 0 ? 0.02 : -0.02,
+          .reading_swing_ratio = 0.08,
+          .step_swing_ratio = 0.12,
+          .step_seconds = 0.1 + 0.0001 / (1 + seed % 12),
+          .jitter_seconds = 0.015,
+          .curve_exponent = seed % 4 < 2 ? 0.7 : 1.4,
+          .drift_ratio_per_second = 0.002};
+}
+
+// Ratios of the target.
+struct CountedHold {
+  double counted;
+  double reported;
+  double settle_seconds;
+  double worst_window;
+};
+
+CountedHold hold_by_counter(const VirtualNvml::Flaws& flaws, double watts) {
+  VirtualHost host(discrete_gpu(), PowerSensor::kNvml);
+  host.nvml().flaws = flaws;
+  const double origin = host.now().time_since_epoch().count();
+  const RunResult run = host.run(soak_plan(15, kDiscreteLoad, Hold{watts}));
+  const PhaseResult& phase = run.phases.at(0);
+  EXPECT_EQ(run.verdict, Verdict::kPass);
+  EXPECT_EQ(phase.limiter, Limiter::kPaced);
+  const double start = origin + phase.start_seconds;
+  CountedHold hold{host.nvml().counted_watts(start, start + phase.seconds) / watts,
+                   phase.module_energy_joules.value() / phase.seconds / watts, phase.hold->settle_seconds.value(), 0};
+  for (int tenths = 0; tenths <= 100; ++tenths) {
+    const double from = start + tenths / 10.0;
+    hold.worst_window = std::max(hold.worst_window, std::abs(host.nvml().counted_watts(from, from + 5) / watts - 1));
+  }
+  return hold;
+}
+
+TEST(SimulatedHold, FollowsTheEnergyCounterWhereTheReadingsAreOff) {
+  constexpr unsigned kSeeds = 100;
+  for (const double watts : {250, 400, 550}) {
+    double squares = 0;
+    double reported_squares = 0;
+    int misses = 0;
+    CountedHold worst{};
+    for (unsigned seed = 0; seed < kSeeds; ++seed) {
+      const CountedHold hold = hold_by_counter(harsh_nvml(seed), watts);
+      squares += std::pow(hold.counted - 1, 2);
+      reported_squares += std::pow(hold.reported - hold.counted, 2);
+      misses += std::abs(hold.counted - 1) > 0.01 ? 1 : 0;
+      worst = {std::max(worst.counted, std::abs(hold.counted - 1)),
+               std::max(worst.reported, std::abs(hold.reported - hold.counted)),
+               std::max(worst.settle_seconds, hold.settle_seconds), std::max(worst.worst_window, hold.worst_window)};
+    }
+    fmt::print(
+        "{} W: mean {:.2f} % rms, {} over 1 %, worst {:.2f} %; result {:.2f} % rms, worst {:.2f} %; "
+        "worst window {:.1f} %, settling {:.1f} s\n",
+        watts, 100 * std::sqrt(squares / kSeeds), misses, 100 * worst.counted,
+        100 * std::sqrt(reported_squares / kSeeds), 100 * worst.reported, 100 * worst.worst_window,
+        worst.settle_seconds);
+    EXPECT_LT(std::sqrt(squares / kSeeds), 0.004);
+    EXPECT_LE(misses, 2);
+    EXPECT_LT(worst.counted, 0.015);
+    EXPECT_LT(std::sqrt(reported_squares / kSeeds), 0.005);
+    EXPECT_LT(worst.settle_seconds, 10);
+    EXPECT_LT(worst.worst_window, 0.05);
+  }
+}
+
+TEST(SimulatedHold, FallsBackOnTheReadingsWhileTheCounterDoesNotWork) {
+  using Joules = std::optional<double>;
+  const auto counted_with = [](std::function<Joules(double, double)> counter) {
+    return hold_by_counter({.bias_ratio = -0.02, .counter = std::move(counter)}, 400).counted;
+  };
+  EXPECT_NEAR(counted_with({}), 1, 0.002);
+  EXPECT_NEAR(counted_with([](double, double) { return Joules(); }), 1.02, 0.005);
+  EXPECT_NEAR(counted_with([](double, double) { return Joules(5); }), 1.02, 0.005);
+  // It fails, stops or is reset in the middle of the window.
+  EXPECT_NEAR(counted_with([](double at, double joules) { return at < 12 ? Joules(joules) : Joules(); }), 1.01, 0.008);
+  EXPECT_NEAR(counted_with([last = 0.0](double at, double joules) mutable { return last = at < 12 ? joules : last; }),
+              1.01, 0.008);
+  EXPECT_NEAR(counted_with([](double at, double joules) { return at < 12 ? joules : joules - 1e6; }), 1, 0.004);
 }
 
 TEST(SimulatedHold, ReportsATargetOutOfReach) {

@@ -32,6 +32,7 @@ class VirtualHost : private RunHost, private SettingControl {
   } program;
 
   const Board& board() const { return sensors_.board(); }
+  VirtualNvml& nvml() { return sensors_.nvml; }
   // As another program would.
   void set_caps(const ClockCaps& caps) { machine_.set_caps(caps.cpu_hertz, caps.gpu_hertz, caps.emc_hertz); }
   bool restored_under_work() const { return restored_under_work_; }

@@ -11,7 +11,6 @@ namespace jetwatt::sim {
 namespace {
 
 constexpr std::uint64_t kPassesPerState = 5;
-constexpr std::size_t kPassesPerNvmlMean = 10;
 
 sensors::Power rail_tree_of(const Parameters& parameters) {
   const double limit = parameters.protection.limit_amperes;
@@ -57,7 +56,7 @@ void VirtualSensors::pass(Machine& machine) {
   if (sensor_ == PowerSensor::kRails) {
     read_rails(sensed);
   } else {
-    read_nvml(sensed);
+    read_nvml(machine.now_seconds(), sensed);
   }
   if (passes_++ % kPassesPerState != 0) return;
   read_state(sensed);
@@ -82,17 +81,10 @@ void VirtualSensors::read_rails(const Sensed& sensed) {
   power.current_limit_watts = parameters_.protection.limit_amperes * sensed.rails[0].volts;
 }
 
-void VirtualSensors::read_nvml(const Sensed& sensed) {
-  if (joules_.empty()) {
-    // The board has long been idle.
-    const double idle_watts = draw_of(parameters_, {}).input_watts;
-    for (std::size_t i = 1; i <= kPassesPerNvmlMean; ++i) {
-      joules_.push_front(sensed.input_joules - idle_watts * kPassSeconds * static_cast<double>(i));
-    }
-  }
-  board_.power->module_watts = (sensed.input_joules - joules_.front()) / (kPassesPerNvmlMean * kPassSeconds);
-  joules_.pop_front();
-  joules_.push_back(sensed.input_joules);
+void VirtualSensors::read_nvml(double seconds, const Sensed& sensed) {
+  auto& power = *board_.power;
+  power.rails = {nvml.read(seconds, sensed.input_joules, draw_of(parameters_, {}).input_watts)};
+  power.module_watts = power.rails.front().watts;
 }
 
 void VirtualSensors::read_state(const Sensed& sensed) {

@@ -1,15 +1,14 @@
 #pragma once
 
-#include <deque>
-
 #include "daemon/model/board.hpp"
 #include "tests/sim/physics/machine.hpp"
+#include "tests/sim/virtual/virtual_nvml.hpp"
 
 namespace jetwatt::sim {
 
 enum class PowerSensor {
   kRails,
-  kNvml,  // One figure: the mean of the last second.
+  kNvml,  // One rail, with an energy counter.
 };
 
 // The readings that the daemon's sources would give of a Machine, each as old as its cadence leaves it.
@@ -23,9 +22,11 @@ class VirtualSensors {
   void pass(Machine& machine);
   const Board& board() const { return board_; }
 
+  VirtualNvml nvml;
+
  private:
   void read_rails(const Sensed& sensed);
-  void read_nvml(const Sensed& sensed);
+  void read_nvml(double seconds, const Sensed& sensed);
   void read_state(const Sensed& sensed);
   void read_cores(const Sensed& sensed);
   void read_clocks(const Sensed& sensed, const ClockLimits& limits);
@@ -34,7 +35,6 @@ class VirtualSensors {
   Parameters parameters_;
   PowerSensor sensor_;
   Board board_;
-  std::deque<double> joules_;  // At each pass of the last second.
   std::optional<Sensed> last_state_;
   std::uint64_t passes_ = 0;
 };
