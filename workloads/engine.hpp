@@ -53,6 +53,7 @@ struct RawBatch {
   double seconds = 0;                    // On the device, checks included.
   double cycles = 0;                     // As in Batch.
   double cycle_seconds = 0;
+  bool checks_trail = false;  // Each checksum is of the iteration before, so the first is from an earlier batch.
 
   double iteration_seconds() const { return seconds / static_cast<double>(checksums.size()); }
   std::int64_t matching(std::uint64_t right) const { return std::count(checksums.begin(), checksums.end(), right); }

@@ -19,6 +19,7 @@ struct FakeGpu {
   std::vector<std::size_t> groups;
   std::size_t always_screened = 0;
   std::size_t unrepeatable = 0;
+  std::optional<std::size_t> unrepeatable_one;
   std::size_t wrong = 0;
   double slowing_per_second = 0;
   // The clock is 15 % lower for the 0.15 s after this moment of each second.
@@ -39,11 +40,12 @@ struct FakeGpu {
   // Each check trails its product by one.
   RawBatch run(std::size_t candidate, int count) {
     const double work = product_seconds[candidate];
-    RawBatch products{.operations = count / parts_of(candidate), .cycles = count * work};
+    RawBatch products{.operations = count / parts_of(candidate), .cycles = count * work, .checks_trail = true};
     const double kept = std::exp(-count * work / 0.12);
     wander = kept * wander + noise * std::sqrt(1 - kept * kept) * std::normal_distribution()(random);
     for (int i = 0; i < count; ++i) {
-      products.checksums.push_back(std::exchange(last_checksum, candidate < unrepeatable ? ++serial : candidate));
+      const bool repeats = candidate >= unrepeatable && candidate != unrepeatable_one;
+      products.checksums.push_back(std::exchange(last_checksum, repeats ? candidate : ++serial));
       if (!settled_clocks.empty()) clock = std::lerp(settled_clocks[candidate], clock, std::exp(-work / 0.03));
       const bool dipping = dip_seconds && std::fmod(spent_seconds + 1 - *dip_seconds, 1) < 0.15;
       const double seconds =
@@ -123,8 +125,23 @@ TEST(Tuner, KeepsTheDefaultWhereItWinsAtThePowerLimit) {
 
 TEST(Tuner, RacesWholeProductsAgainstTheDefaultAfterScreeningOneBlock) {
   // Alone, a block promises a gain of 10 %. All sixteen lose 3 %.
-  FakeGpu gpu{.product_seconds = {0.5, 0.45 / 16, 0.5, 0.515}, .parts = {1, 16}, .first_variant = 2};
-  EXPECT_EQ(gpu.tuned().fastest, 2U);
+  for (const double seconds : {0.5, 1.5, 2.5}) {
+    FakeGpu gpu{.product_seconds = {seconds, 0.9 * seconds / 16, seconds, 1.03 * seconds},
+                .parts = {1, 16},
+                .first_variant = 2};
+    const Tuning tuning = gpu.tuned();
+    EXPECT_EQ(tuning.fastest, 2U) << seconds;
+    EXPECT_DOUBLE_EQ(tuning.tuned.best_ops_per_second, tuning.tuned.default_ops_per_second);
+    EXPECT_LE(gpu.spent_seconds, 9);
+  }
+}
+
+TEST(Tuner, KeepsACandidateOfWhichOneVariantDoesNotRepeat) {
+  FakeGpu gpu{.product_seconds = {0.002, 0.001}, .first_variant = 1, .unrepeatable_one = 1};
+  const Tuning tuning = gpu.tuned();
+  EXPECT_EQ(tuning.fastest, 0U);
+  EXPECT_NEAR(tuning.tuned.default_ops_per_second, 500, 1e-6);
+  EXPECT_EQ(tuning.rejected, 1);
 }
 
 TEST(Tuner, IsNotMisledByAFallingClock) {
@@ -202,11 +219,11 @@ TEST(Tuner, ScreensManyBlocksAfterALongWholeProduct) {
 }
 
 TEST(Tuner, KeepsToItsTimeOnAnyGpu) {
-  for (const double seconds : {1e-5, 0.002, 0.12, 0.2, 1.4, 20.0}) {
+  for (const double seconds : {1e-5, 0.002, 0.12, 0.2, 1.4, 2.5, 4.0, 20.0}) {
     for (const auto& [tune, limit] : {std::pair{Tune::kQuick, 10.0}, {Tune::kFull, 62.0}}) {
       FakeGpu gpu{.product_seconds = std::vector(300, seconds)};
       gpu.tuned(tune);
-      EXPECT_LE(gpu.spent_seconds, std::max(limit, 3 * seconds)) << seconds;
+      EXPECT_LE(gpu.spent_seconds, std::max(limit, 2 * seconds)) << seconds;
     }
   }
 }

@@ -114,10 +114,8 @@ std::optional<double> measure_preemption() {
 std::uint64_t spare_gpu_bytes(const Hardware& hardware) {
   // An integrated GPU uses the system's RAM, and CUDA's free figure for it leaves out the page cache.
   if (hardware.integrated) return spare_system_bytes();
-  // cuBLASLt loads its kernels later.
-  constexpr std::size_t kKernelBytes = std::size_t{256} << 20U;
   const std::size_t free_bytes = free_device_bytes();
-  return free_bytes > kKernelBytes ? free_bytes - kKernelBytes : 0;
+  return free_bytes > kLibraryKernelBytes ? free_bytes - kLibraryKernelBytes : 0;
 }
 
 int device_attribute(CUdevice_attribute attribute) {

@@ -18,6 +18,9 @@ Hardware open_gpu(int gpu);
 // For Ready::preempted_ratio. It takes a quarter of a second.
 std::optional<double> measure_preemption();
 
+// What is left for the kernels that cuBLASLt loads when it first needs them.
+constexpr std::size_t kLibraryKernelBytes = std::size_t{256} << 20U;
+
 std::uint64_t spare_gpu_bytes(const Hardware& hardware);
 
 // Of the current device.

@@ -68,7 +68,8 @@ const Entrant* judge(std::vector<Entrant*>& left, const std::vector<Entrant>& al
 
   const double doubt = kSureErrors * noise_of(all) * std::sqrt(2.0 / static_cast<double>(rounds));
   std::erase_if(left, [&](const Entrant* each) {
-    return each != first && each->score() + doubt < (each < first ? best - kTie : first->score() + kTie);
+    const bool wins_a_tie = each < first;  // They point into `all`, which is in the list's order.
+    return each != first && each->score() + doubt < (wins_a_tie ? best - kTie : first->score() + kTie);
   });
   return first;
 }

@@ -13,8 +13,9 @@ std::optional<RawBatch> Candidate::run_for(const Trials& trials, double seconds,
         std::min(iterations_in(seconds - sum.seconds, product_seconds_), batch_iterations(1, product_seconds_));
     const auto batch = trials.run(number_, count);
     const auto is_same = [this](std::uint64_t checksum) { return repeats(checksum); };
-    if (!batch || !std::all_of(batch->checksums.begin() + (continues ? 0 : 1), batch->checksums.end(), is_same))
-      return std::nullopt;
+    if (!batch) return std::nullopt;
+    const auto first_own = batch->checksums.begin() + (batch->checks_trail && !continues ? 1 : 0);
+    if (!std::all_of(first_own, batch->checksums.end(), is_same)) return std::nullopt;
     continues = true;
     product_seconds_ = batch->iteration_seconds();
     sum.operations += batch->operations;

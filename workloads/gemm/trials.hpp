@@ -13,7 +13,6 @@ namespace jetwatt::workloads {
 // What tuning needs of a device. Candidates are the caller's numbers.
 struct Trials {
   // Runs from 1 to kLargestBatch products, and waits for them. Empty if the library will not launch the candidate.
-  // A check may trail its product by one, so the first checksum after a change of candidate can be the other's.
   std::function<std::optional<RawBatch>(std::size_t candidate, int products)> run;
   // The checksum of a product that agrees with the fp64 reference. Empty if it does not agree.
   std::function<std::optional<std::uint64_t>(std::size_t candidate)> right_checksum;

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <set>
-#include <span>
-#include <utility>
 
 #include "workloads/gemm/race.hpp"
 
@@ -37,8 +35,7 @@ bool Tuner::may_screen(double share) const {
   const double screening_seconds = kScreeningShare * (budget_seconds_ - first_screened_seconds_);
   if (ranked_entries().empty()) return true;
   const double next_seconds = 2 * entries_.back().candidate.product_seconds();
-  return spent_seconds() - first_screened_seconds_ < share * screening_seconds &&
-         spent_seconds() + next_seconds < budget_seconds_;
+  return spent_seconds() - first_screened_seconds_ < share * screening_seconds && has_time_for(next_seconds);
 }
 
 std::optional<double> Tuner::screen(std::size_t candidate, std::size_t group, double parts) {
@@ -142,63 +139,80 @@ double Tuner::turn_seconds() const {
   return kTurnSeconds * std::min(1.0, 3 * budget_seconds_ / kLongestQuickSeconds);
 }
 
-// Those that there is time for, in the order that breaks ties. Empty if one proved wrong, which changes the finalists.
-std::vector<Tuner::Place> Tuner::places_in_race(const Variants& variants) {
-  const std::vector<std::size_t> listed = finalists();
+// Each variant of each finalist, the most deserving first.
+std::vector<Tuner::Place> Tuner::wanted_places(const Variants& variants) const {
   std::vector<Place> places;
-  double round_seconds = 0;
-  double race_seconds = 0;
-  const auto has_time_for = [&](std::size_t index) {
-    const double turn = seconds_of_turn(turn_seconds(), entries_[index].whole_seconds());
-    round_seconds += turn;
-    race_seconds += std::max(kTurnsEach * turn_seconds(), 2 * turn);
-    // The best and the default meet even if there is time for only one round.
-    const double checking_seconds = entries_[index].candidate.product_seconds();
-    const double needed_seconds = checking_seconds + (places.size() == 1 ? round_seconds : race_seconds);
-    return places.empty() || (places.size() < kMostEntrants && spent_seconds() + needed_seconds <= budget_seconds_);
-  };
-  std::set<std::size_t> seen;
-  std::vector<Place> other_variants;
-  const auto enter_other_variants = [&] {
-    for (const Place& place : std::exchange(other_variants, {})) {
-      if (has_time_for(place.entry)) places.push_back(place);
-    }
-  };
-  for (const std::size_t index : listed) {
-    if (!seen.insert(index).second) continue;
-    if (places.size() >= 2) enter_other_variants();
-    if (!has_time_for(index)) break;
-    if (!is_right(entries_[index])) return {};
-    const std::vector<std::size_t> all = variants(entries_[index].candidate.number());
-    places.push_back({index, all.front()});
-    for (const std::size_t variant : std::span(all).subspan(1)) other_variants.push_back({index, variant});
+  for (const std::size_t index : finalists()) {
+    if (places.size() >= kMostEntrants || std::ranges::count(places, index, &Place::entry) > 0) continue;
+    for (const std::size_t variant : variants(entries_[index].candidate.number())) places.push_back({index, variant});
   }
-  enter_other_variants();
-  std::ranges::stable_sort(places, {}, &Place::entry);
+  // Where only two have time, they are the best and the default.
+  const auto usual = std::ranges::find(places, 0, &Place::entry);
+  if (usual != places.begin() && usual != places.end()) std::rotate(places.begin() + 1, usual, usual + 1);
   return places;
 }
 
-Tuning Tuner::choose(const Variants& variants) {
-  for (;;) {
-    const std::vector<Place> places = places_in_race(variants);
-    if (places.empty()) continue;
-    std::vector<Candidate> entrants;
-    for (const Place& place : places) entrants.emplace_back(place.variant, entries_[place.entry].whole_seconds());
-    const RaceResult result = places.size() == 1
-                                  ? RaceResult{0, {entries_[places.front().entry].ops_per_second}}
-                                  : race(trials_, entrants, turn_seconds(), start_seconds_ + budget_seconds_);
-    for (std::size_t place = 0; place < places.size(); ++place) {
-      Entry& entry = entries_[places[place].entry];
-      if (result.ops_per_second[place] == 0 && entry.qualified) reject(entry);
-    }
-    if (!result.winner) continue;
-    const Entry& usual = entries_.front();
-    const double usual_rate = places.front().entry == 0 ? result.ops_per_second.front() : usual.ops_per_second;
-    return {places[*result.winner].variant,
-            {usual.qualified ? usual_rate : 0, result.ops_per_second[*result.winner], static_cast<int>(entries_.size()),
-             spent_seconds()},
-            rejected_};
+// How many of them there is time to check and race. At least one.
+std::size_t Tuner::affordable_places(const std::vector<Place>& places) const {
+  std::set<std::size_t> checked;
+  double left_seconds = budget_seconds_ - spent_seconds();
+  double round_seconds = 0;
+  double race_seconds = 0;
+  std::size_t count = 0;
+  for (; count < std::min(places.size(), kMostEntrants); ++count) {
+    const Entry& entry = entries_[places[count].entry];
+    if (checked.insert(places[count].entry).second) left_seconds -= entry.candidate.product_seconds();
+    const double turn = seconds_of_turn(turn_seconds(), entry.whole_seconds());
+    round_seconds += turn;
+    race_seconds += std::max(kTurnsEach * turn_seconds(), 2 * turn);
+    // Two meet even if there is time for only one round.
+    if (count > 0 && (count == 1 ? round_seconds : race_seconds) > left_seconds) break;
   }
+  return count;
+}
+
+// Empty if an entrant proved wrong, or none repeated its products. Those no longer qualify.
+std::optional<Tuning> Tuner::race_finalists(const Variants& variants) {
+  std::vector<Place> places = wanted_places(variants);
+  places.resize(affordable_places(places));
+  std::ranges::stable_sort(places, {}, &Place::entry);
+  std::vector<Candidate> entrants;
+  for (std::size_t place = 0; place < places.size(); ++place) {
+    Entry& entry = entries_[places[place].entry];
+    const bool is_new = place == 0 || places[place - 1].entry != places[place].entry;
+    // The load checks its first product too, so this check may be left out.
+    if (is_new && has_time_for(entry.candidate.product_seconds()) && !is_right(entry)) return std::nullopt;
+    entrants.emplace_back(places[place].variant, entry.whole_seconds());
+  }
+  const Entry& first = entries_[places.front().entry];
+  const bool screening_decides = places.size() == 1 && (first.parts == 1 || !has_time_for(first.whole_seconds()));
+  const RaceResult result = screening_decides
+                                ? RaceResult{0, {first.ops_per_second}}
+                                : race(trials_, entrants, turn_seconds(), start_seconds_ + budget_seconds_);
+  rejected_ += static_cast<int>(std::ranges::count(result.ops_per_second, 0));
+  if (!result.winner) {
+    for (const Place& place : places) entries_[place.entry].qualified = false;
+    return std::nullopt;
+  }
+  const Entry& usual = entries_.front();
+  const double usual_rate = &first == &usual ? result.ops_per_second.front() : usual.ops_per_second;
+  Tuning tuning{places[*result.winner].variant,
+                {usual.qualified ? usual_rate : 0, result.ops_per_second[*result.winner]}};
+  // A default that had no time to race has still made whole products.
+  if (&first != &usual && tuning.tuned.best_ops_per_second < tuning.tuned.default_ops_per_second) {
+    tuning.fastest = variants(usual.candidate.number()).front();
+    tuning.tuned.best_ops_per_second = usual_rate;
+  }
+  return tuning;
+}
+
+Tuning Tuner::choose(const Variants& variants) {
+  std::optional<Tuning> tuning;
+  while (!tuning) tuning = race_finalists(variants);
+  tuning->tuned.candidates = static_cast<int>(entries_.size());
+  tuning->tuned.seconds = spent_seconds();
+  tuning->rejected = rejected_;
+  return *tuning;
 }
 
 }  // namespace jetwatt::workloads

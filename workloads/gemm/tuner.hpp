@@ -66,6 +66,7 @@ class Tuner {
   };
 
   double spent_seconds() const { return trials_.now_seconds() - start_seconds_; }
+  bool has_time_for(double seconds) const { return spent_seconds() + seconds <= budget_seconds_; }
   double turn_seconds() const;
   void reject(Entry& entry);
   bool is_right(Entry& entry);
@@ -73,7 +74,9 @@ class Tuner {
   std::vector<std::size_t> ranked_entries() const;
   std::size_t earliest_tied_with(std::size_t best, bool in_its_group) const;
   std::vector<std::size_t> finalists() const;
-  std::vector<Place> places_in_race(const Variants& variants);
+  std::vector<Place> wanted_places(const Variants& variants) const;
+  std::size_t affordable_places(const std::vector<Place>& places) const;
+  std::optional<Tuning> race_finalists(const Variants& variants);
 
   Trials trials_;
   double start_seconds_;

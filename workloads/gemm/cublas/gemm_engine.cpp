@@ -40,26 +40,20 @@ class GemmEngine : public Engine {
     describe_problem(load_, ready_);
 
     if (load_.block) load_.block = usable_block(load_.shape, *load_.block);
-    method_ = choose_method(announce);
+    choose_method(announce);
     ready_.layout = method_.matmul->layout();
     ready_.algorithm = method_.description();
     ready_.block = block_within(load_.shape, method_.matmul->block());
     if (!trails_its_checks(method_)) memory_->queue().drop_second_output();
     flipped_block_ = block_to_flip(method_.matmul->regions().size());
-    if (load_.audit) {
-      announce({"auditing", step_seconds});
-      audit();
-    }
-    announce({"checking the first product", step_seconds});
-    check_first_products();
     if (const auto seconds = seconds_to_time_checks()) time_checks(static_cast<double>(*seconds), announce);
 
     // A burst starts from rest, and a GPU's power controller remembers the load of the last moments.
     if (load_.iterations > 0) std::this_thread::sleep_for(std::chrono::milliseconds(500));
     ready_.timing = time_products(load_, ready_.product_seconds, announce,
                                   [this](int products) { return memory_->queue().time_each(method_, products); });
-    // For the first batch to check.
-    if (trails_its_checks(method_)) memory_->queue().run(method_, 1);
+    // The timed products leave none for the first batch to check.
+    if ((ready_.timing || load_.warmup > 0) && trails_its_checks(method_)) memory_->queue().run(method_, 1);
     ready_.preempted_ratio = measure_preemption();
     return ready_;
   }
@@ -110,16 +104,16 @@ class GemmEngine : public Engine {
     return fastest;
   }
 
-  Method choose_method(const Announce& announce) {
+  void choose_method(const Announce& announce) {
     const std::string layout = load_.layout.empty() ? natural_layout(load_.precision) : load_.layout;
     if (!load_.algorithm.empty()) {
       if (const auto pinned = named_method(*memory_, load_, layout, load_.algorithm, load_.block.value_or(kNoBlocks)))
-        return *pinned;
+        return take(*pinned, announce);
       ready_.notes.push_back(fmt::format("the pinned algorithm does not suit {} here, so the library's default runs",
                                          name(load_.precision)));
     }
     if (load_.tune == Tune::kOff || !load_.layout.empty() || !load_.algorithm.empty()) {
-      return default_method(*memory_, load_, layout);
+      return take(default_method(*memory_, load_, layout), announce);
     }
 
     const TuningCache cache(start_, ready_.hardware,
@@ -133,7 +127,7 @@ class GemmEngine : public Engine {
     if (cached && std::find(blocks.begin(), blocks.end(), cached->block) != blocks.end()) {
       ready_.tuned = cached->tuned;
       if (const auto method = named_method(*memory_, load_, cached->layout, cached->algorithm, cached->block))
-        return *method;
+        return take(*method, announce);
     }
     const Found found = search_methods(*memory_, load_, l2_cache_bytes, announce);
     ready_.tuned = found.tuning.tuned;
@@ -141,9 +135,33 @@ class GemmEngine : public Engine {
       ready_.notes.push_back(fmt::format("tuning left out {} algorithms whose products were wrong or did not repeat",
                                          found.tuning.rejected));
     }
-    cache.write({load_.shape, found.method.matmul->layout(), found.method.description(), found.method.matmul->block(),
-                 found.tuning.tuned});
-    return found.method;
+    try {
+      take(found.method, announce);
+    } catch (const LoadError& error) {
+      // Where products are long, the winner may not have made two whole ones.
+      const Method usual = default_method(*memory_, load_, layout);
+      if (error.kind() != FailureKind::kWrongResult ||
+          (usual.matmul == method_.matmul && usual.description() == method_.description()))
+        throw;
+      ready_.notes.emplace_back(
+          "the tuned algorithm's products were wrong or did not repeat, so the library's default runs");
+      ready_.tuned.reset();
+      return take(usual, announce);
+    }
+    cache.write(
+        {load_.shape, method_.matmul->layout(), method_.description(), method_.matmul->block(), found.tuning.tuned});
+  }
+
+  // Throws LoadError (kWrongResult) unless its first products are right.
+  void take(const Method& method, const Announce& announce) {
+    method_ = method;
+    const double step_seconds = GemmMemory::step_seconds(load_.shape);
+    if (load_.audit) {
+      announce({"auditing", step_seconds});
+      audit();
+    }
+    announce({"checking the first product", step_seconds});
+    check_first_products();
   }
 
   void audit() {
@@ -162,10 +180,13 @@ class GemmEngine : public Engine {
     const ProductQueue::Sampled first = memory_->queue().sampled_product(method_);
     check_first_product(load_, first.samples);
     reference_ = first.checksum;
+    // One more is checked on each stream that makes products. Where checks trail, a last is left for the first batch.
+    const int trailing = trails_its_checks(method_) ? 1 : 0;
+    const int checked = trailing == 1 && method_.streams == Streams::kAlternate ? 2 : 1;
+    const RawBatch next = memory_->queue().run(method_, checked + trailing);
     // The first product may also have loaded the kernel.
-    const RawBatch second = memory_->queue().run(on_one_stream(method_), 1);
-    ready_.product_seconds = second.iteration_seconds();
-    if (second.matching(reference_) == 1) return;
+    ready_.product_seconds = next.iteration_seconds();
+    if (std::count(next.checksums.begin() + trailing, next.checksums.end(), reference_) == checked) return;
     throw wrong_result(
         fmt::format("the first two {} products on {} differ", name(load_.precision), load_.device_label()));
   }

@@ -39,6 +39,8 @@ ProductQueue::ProductQueue(std::size_t output_bytes)
 
 void ProductQueue::try_second_output() {
   try {
+    // A Jetson's driver can give less than is reported free, and cuBLASLt has yet to load its kernels.
+    const DeviceMemory kept_free = allocate_device(kLibraryKernelBytes);
     outputs_[1] = allocate_device(output_bytes_);
   } catch (const LoadError& error) {
     if (error.kind() != FailureKind::kNoMemory) throw;
@@ -130,7 +132,9 @@ RawBatch ProductQueue::run(const Method& method, int products, const BatchOption
   constexpr std::int64_t kHeadStartCycles = 250'000;
   if (products <= kFewProducts) launch_wait(kHeadStartCycles, stream());
   submit(method, products, options);
-  return collect();
+  RawBatch batch = collect();
+  batch.checks_trail = trails_its_checks(method);
+  return batch;
 }
 
 ProductQueue::Sampled ProductQueue::sampled_product(const Method& method) {

@@ -155,12 +155,14 @@ class MethodSearch {
     return ordered;
   }
 
-  // The first is the call that PyTorch makes: the whole product in NN, by the library's first choice. TN is always
-  // tried too, because in int8 it can be ten times as fast.
+  // The first is the call that PyTorch makes: the whole product in NN, by the library's first choice. However long that
+  // took, TN is tried too if one block of it will do, and in int8, where it can be ten times as fast.
   void screen_layouts() {
     for (const std::string_view layout : kLayouts) {
-      if (layout.back() == 'T' && !tuner_.may_screen()) break;
       const bool in_blocks = products_are_long() && !blocks_.empty();
+      const bool always =
+          layout == natural_layout(load_.precision) || (layout == "TN" && in_blocks && blocks_.front() != kNoBlocks);
+      if (!always && !tuner_.may_screen()) break;
       screen_first_choice(layout, in_blocks ? blocks_.front() : load_.block.value_or(kNoBlocks));
     }
     if (runnable_.empty()) throw no_algorithm(load_, "any layout");
@@ -249,7 +251,8 @@ std::optional<Method> named_method(GemmMemory& memory, const Load& load, const s
   const auto usual = memory.method(memory.matmul(load.shape, layout, block), *settings);
   if (!usual) return std::nullopt;
   std::vector<Method> methods{*usual};
-  Method other = *usual;
+  Method other = on_one_stream(*usual);
+  if (other.description() == algorithm) methods.front() = other;
   for (const Streams streams : memory.streams_for(*usual->matmul)) {
     other.streams = streams;
     if (other.description() == algorithm) methods.front() = other;
