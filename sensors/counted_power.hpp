@@ -16,7 +16,8 @@ class CountedPower {
  public:
   using Instant = std::chrono::steady_clock::time_point;
 
-  // `rail` needs `joules` at least once a second. Without a counter that works, its power stays as it was read.
+  // `rail` needs `joules` several times a second. Without that, or a counter that works, its power stays as it was
+  // read.
   void correct(Instant now, Rail& rail);
 
  private:
@@ -27,7 +28,7 @@ class CountedPower {
   };
 
   void compare(const Read& read);
-  bool is_miscount(double error_ratio) const;
+  bool is_miscount(double right_scale, double swing_ratio) const;
   void start_again();
 
   std::deque<Read> reads_;  // Of the last second.

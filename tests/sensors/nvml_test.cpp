@@ -78,7 +78,7 @@ TEST_F(Nvml, AThermalFlagCountsOnlyNearItsOwnLimit) {
   EXPECT_TRUE(slowed(0x40, 88, 46));
   EXPECT_TRUE(slowed(0x20, 65, 93));
   EXPECT_FALSE(slowed(0x40, 65, 93));
-  EXPECT_TRUE(slowed(0x20, 65, 0));
+  EXPECT_FALSE(slowed(0x20, 65, 0));
 }
 
 TEST_F(Nvml, AGpuIsJudgedByTheThresholdsThatItHas) {
@@ -106,9 +106,22 @@ TEST_F(Nvml, ThePowerAddsUpToTheEnergyCounter) {
     }
     return watts;
   };
-  EXPECT_NEAR(watts_after(200ms, 60, 561'800), 561.8, 0.1);
-  EXPECT_NEAR(watts_after(100ms, 25, 535'000), 535, 0.1);
+  EXPECT_NEAR(watts_after(100ms, 60, 561'800), 561.8, 0.1);
+  EXPECT_NEAR(watts_after(100ms, 60, 535'000), 535, 0.1);
+  // It stops, runs at a rate that cannot be right, or is read too seldom.
   EXPECT_EQ(watts_after(100ms, 5, 0), 547.9);
+  EXPECT_EQ(watts_after(100ms, 60, 330'000), 547.9);
+  EXPECT_EQ(watts_after(200ms, 60, 561'800), 547.9);
+}
+
+TEST_F(Nvml, ACoarseCounterLeavesTheReadingsAlone) {
+  const unsigned long long first = fake.gpus[0].millijoules;
+  for (const unsigned long long step_milliseconds : {240, 300, 700}) {
+    for (unsigned long long milliseconds = 0; milliseconds < 8400; milliseconds += 100) {
+      fake.gpus[0].millijoules = first + milliseconds / step_milliseconds * step_milliseconds * 6505 / 10;
+      EXPECT_NEAR(present(present(read(100ms).power).module_watts), 650.5, 0.1) << step_milliseconds;
+    }
+  }
 }
 
 TEST_F(Nvml, AStepOfTheCounterThatIsReadLateIsNoPeak) {

@@ -70,8 +70,8 @@ Evidence paced_governor_evidence(const Sample& window, const Conditions& conditi
 Evidence unexplained_clock_evidence(const Sample& window) {
   const Level& clock = window.working_gpu_hertz;
   const double cap = window.gpu_cap_hertz.max;
-  if (!window.power_capped || !clock || window.gpu_load_ratio.mean < kBusyGpuRatio ||
-      clock.mean >= cap * (1 - kClockTolerance) || cause_of_low_clock(window, cap) != kUnknown) {
+  if (unexplained_share(window) == 0 || !clock || window.gpu_load_ratio.mean < kBusyGpuRatio ||
+      clock.mean >= cap * (1 - kClockTolerance)) {
     return {};
   }
   return {fmt::format("the GPU ran at {:.0f} MHz while it had work, under its cap of {:.0f} MHz", clock.mean / 1e6,
@@ -113,6 +113,17 @@ Limiter cause_of_low_clock(const Sample& block, double cap_hertz) {
   }
   // Only a discrete GPU's driver tells of its power limit, and it has no governor that could be pinned.
   return block.power_capped ? kUnknown : kGovernor;
+}
+
+double unexplained_share(const Sample& window) {
+  // The power reading takes this long to show a limit.
+  constexpr double kUnseenSeconds = 1;
+  if (!window.power_capped) return 0;
+  const double seen_seconds = std::max(window.power_capped.mean, window.thermally_throttled.mean) * window.seconds;
+  if (seen_seconds <= 0) return 1;
+  const double busy_seconds = window.gpu_load_ratio.mean * window.seconds;
+  const double explained_seconds = seen_seconds + kUnseenSeconds;
+  return 2 * explained_seconds < busy_seconds ? 1 - explained_seconds / busy_seconds : 0;
 }
 
 Limiter cause_of_lost_cycles(const Sample& block, double cap_hertz) {

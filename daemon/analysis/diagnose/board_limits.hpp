@@ -27,6 +27,9 @@ std::optional<std::string> sign_of_supply_limit(Limiter cause, const Sample& win
 
 // Why the driver itself reports a clock under the cap.
 Limiter cause_of_low_clock(const Sample& block, double cap_hertz);
+// The share of a discrete GPU's busy time in which neither its power limit nor heat was seen. 0 if that is under half,
+// since the readings blur a load's ends, and on a Jetson.
+double unexplained_share(const Sample& window);
 // Why fewer cycles were counted than the driver reports, apart from those that over-current events explain.
 Limiter cause_of_lost_cycles(const Sample& block, double cap_hertz);
 

@@ -47,6 +47,11 @@ std::map<Limiter, double> counted_losses(const PhaseResult& phase, const GpuResu
   std::map<Limiter, double> losses;
   if (reported < 1) losses[cause] += gpu.kernel_ratio() * (1 - reported);
   if (counted < reported) losses[hidden_cause(phase, window, cause)] += gpu.kernel_ratio() * (reported - counted);
+  if (const double share = unexplained_share(window); share > 0 && (cause == kThermal || cause == kPowerCap)) {
+    const double unexplained = share * losses[cause];
+    losses[cause] -= unexplained;
+    losses[kUnknown] += unexplained;
+  }
   return losses;
 }
 

@@ -156,8 +156,8 @@ class Gpu {
     }
     if (may_be_near(celsius, lowest)) return true;
     const auto memory_limit = celsius_if_given(library_.threshold_celsius, nvml::kThresholdMemoryMax);
-    return memory_limit &&
-           may_be_near(celsius_if_given(FieldReader{library_.fields}, nvml::kFieldMemoryTemperature), memory_limit);
+    const auto memory = celsius_if_given(FieldReader{library_.fields}, nvml::kFieldMemoryTemperature);
+    return memory_limit && memory && may_be_near(memory, memory_limit);
   }
 
   // For the temperatures that many GPUs lack, and then refuse or give as 0.

@@ -41,6 +41,23 @@ TEST(ProgramAnswer, AHealthyCameraLoopIsPacedWithTheHeadroomOfItsBusierSide) {
   }
 }
 
+TEST(ProgramAnswer, AShortTimeAtThePowerLimitIsNotChargedTheWholeLowClock) {
+  WatchedProgram program{.board = [](Sample& sample, double seconds) {
+    sample.gpu_hertz = for_a_second(1584e6);
+    sample.gpu_load_ratio = for_a_second(1);
+    sample.thermally_throttled = for_a_second(0);
+    sample.power_capped = for_a_second(seconds < 4 ? 1 : 0);
+  }};
+  auto zeros = kGoodGemm;
+  zeros.clock_hertz = 1584e6;
+  go_on(program.readings, 20, zeros);
+  EXPECT_EQ(program.limiter(), "unknown");
+  const auto& limits = program.phase.board_limits;
+  const auto capped = std::ranges::find(limits, Limiter::kPowerCap, &BoardLimit::cause);
+  ASSERT_NE(capped, limits.end());
+  EXPECT_NEAR(capped->lost_seconds.value(), 1, 0.25);
+}
+
 TEST(ProgramAnswer, ADiscreteGpusLowClockFarFromItsLimitsHasNoCauseAndNoRemedy) {
   for (const double reported_hertz : {1584e6, 1980e6}) {
     WatchedProgram program{.board = [=](Sample& sample, double) {
