@@ -2,16 +2,17 @@
 
 #include <chrono>
 #include <deque>
+#include <optional>
 
 #include "sensors/readings.hpp"
 
 namespace jetwatt::sensors {
 
-// Scales one rail's power readings so that they add up to its energy counter. The source of the rail calls it.
+// Corrects one rail's power readings so that they add up to its energy counter. The source of the rail calls it.
 //
-// Under a pulsed load NVML's readings alias, and can stay 2 % off for many seconds. Its counter keeps the total, but
-// moves in steps, so a difference over one second can be 10 % off. The readings therefore give the power's shape, and
-// the counter its level.
+// Under a pulsed load NVML's readings alias: they swing by a tenth and more, and their mean can stay 2 % off for many
+// seconds. Its counter keeps the total, but moves in steps, so a difference over one second can be 10 % off. The
+// counter therefore gives the power, and the readings its bounds.
 class CountedPower {
  public:
   using Instant = std::chrono::steady_clock::time_point;
@@ -27,14 +28,13 @@ class CountedPower {
     double watts = 0;
   };
 
-  void compare(const Read& read);
-  bool is_miscount(double right_scale, double swing_ratio) const;
-  void start_again();
+  void remember(const Read& read);
+  // Over the last second. Empty until there is one, and if the readings show that it cannot be right.
+  std::optional<double> counted_watts() const;
 
-  std::deque<Read> reads_;  // Of the last second.
+  std::deque<Read> reads_;  // Of the last few seconds in which the counter worked.
   Read last_step_;          // The first read that had the counter's present value.
-  Instant corrected_at_;
-  double scale_ = 1;
+  double offset_watts_ = 0;
 };
 
 }  // namespace jetwatt::sensors

@@ -97,21 +97,23 @@ TEST_F(Nvml, AGpuIsJudgedByTheThresholdsThatItHas) {
 }
 
 TEST_F(Nvml, ThePowerAddsUpToTheEnergyCounter) {
-  fake.gpus[0].milliwatts = 547'900;
+  // The mean of the last 4 s of readings that swing by 6 % around 547.9 W.
   const auto watts_after = [&](std::chrono::milliseconds period, int reads, unsigned long long counted_milliwatts) {
-    double watts = 0;
+    double sum = 0;
     for (int i = 0; i < reads; ++i) {
+      fake.gpus[0].milliwatts = i / 4 % 2 == 0 ? 515'000 : 580'800;
       fake.gpus[0].millijoules += counted_milliwatts * static_cast<unsigned long long>(period.count()) / 1000;
-      watts = present(present(read(period).power).module_watts);
+      const double watts = present(present(read(period).power).module_watts);
+      if (i >= reads - 40) sum += watts;
     }
-    return watts;
+    return sum / 40;
   };
-  EXPECT_NEAR(watts_after(100ms, 60, 561'800), 561.8, 0.1);
-  EXPECT_NEAR(watts_after(100ms, 60, 535'000), 535, 0.1);
+  EXPECT_NEAR(watts_after(100ms, 80, 561'800), 561.8, 2.5);
+  EXPECT_NEAR(watts_after(100ms, 80, 535'000), 535, 2.5);
   // It stops, runs at a rate that cannot be right, or is read too seldom.
-  EXPECT_EQ(watts_after(100ms, 5, 0), 547.9);
-  EXPECT_EQ(watts_after(100ms, 60, 330'000), 547.9);
-  EXPECT_EQ(watts_after(200ms, 60, 561'800), 547.9);
+  EXPECT_NEAR(watts_after(100ms, 80, 0), 547.9, 1e-6);
+  EXPECT_NEAR(watts_after(100ms, 80, 330'000), 547.9, 1e-6);
+  EXPECT_NEAR(watts_after(200ms, 80, 561'800), 547.9, 1e-6);
 }
 
 TEST_F(Nvml, ACoarseCounterLeavesTheReadingsAlone) {
@@ -128,7 +130,7 @@ TEST_F(Nvml, AStepOfTheCounterThatIsReadLateIsNoPeak) {
   const unsigned long long first = fake.gpus[0].millijoules;
   for (unsigned long long step = 0; step < 100; ++step) {
     fake.gpus[0].millijoules = first + 65'050 * (step > 20 && step % 3 == 0 ? step - 1 : step);
-    EXPECT_NEAR(present(present(read(100ms).power).module_watts), 650.5, 0.1) << step;
+    EXPECT_NEAR(present(present(read(100ms).power).module_watts), 650.5, 6.51) << step;
   }
 }
 

@@ -118,26 +118,21 @@ TEST(SimulatedHold, FollowsTheEnergyCounterWhereTheReadingsAreOff) {
   for (const double watts : {250, 400, 550}) {
     double squares = 0;
     double reported_squares = 0;
-    int misses = 0;
     CountedHold worst{};
     for (unsigned seed = 0; seed < kSeeds; ++seed) {
       const CountedHold hold = hold_by_counter(harsh_nvml(seed), watts);
       squares += std::pow(hold.counted - 1, 2);
       reported_squares += std::pow(hold.reported - hold.counted, 2);
-      misses += std::abs(hold.counted - 1) > 0.01 ? 1 : 0;
       worst = {std::max(worst.counted, std::abs(hold.counted - 1)),
                std::max(worst.reported, std::abs(hold.reported - hold.counted)),
                std::max(worst.settle_seconds, hold.settle_seconds), std::max(worst.worst_window, hold.worst_window)};
     }
     fmt::print(
-        "{} W: mean {:.2f} % rms, {} over 1 %, worst {:.2f} %; result {:.2f} % rms, worst {:.2f} %; "
+        "{} W: mean {:.2f} % rms, worst {:.2f} %; result {:.2f} % rms, worst {:.2f} %; "
         "worst window {:.1f} %, settling {:.1f} s\n",
-        watts, 100 * std::sqrt(squares / kSeeds), misses, 100 * worst.counted,
-        100 * std::sqrt(reported_squares / kSeeds), 100 * worst.reported, 100 * worst.worst_window,
-        worst.settle_seconds);
-    EXPECT_LT(std::sqrt(squares / kSeeds), 0.004);
-    EXPECT_LE(misses, 2);
-    EXPECT_LT(worst.counted, 0.015);
+        watts, 100 * std::sqrt(squares / kSeeds), 100 * worst.counted, 100 * std::sqrt(reported_squares / kSeeds),
+        100 * worst.reported, 100 * worst.worst_window, worst.settle_seconds);
+    EXPECT_LT(worst.counted, 0.01);
     EXPECT_LT(std::sqrt(reported_squares / kSeeds), 0.005);
     EXPECT_LT(worst.settle_seconds, 10);
     EXPECT_LT(worst.worst_window, 0.05);
@@ -147,7 +142,8 @@ TEST(SimulatedHold, FollowsTheEnergyCounterWhereTheReadingsAreOff) {
 TEST(SimulatedHold, FallsBackOnTheReadingsWhileTheCounterDoesNotWork) {
   using Joules = std::optional<double>;
   const auto counted_with = [](std::function<Joules(double, double)> counter) {
-    return hold_by_counter({.bias_ratio = -0.02, .counter = std::move(counter)}, 400).counted;
+    return hold_by_counter({.bias_ratio = -0.02, .reading_swing_ratio = 0.03, .counter = std::move(counter)}, 400)
+        .counted;
   };
   EXPECT_NEAR(counted_with({}), 1, 0.002);
   EXPECT_NEAR(counted_with([](double, double) { return Joules(); }), 1.02, 0.005);
