@@ -28,8 +28,8 @@ std::unique_ptr<Source> make_engines_source(BoardFiles files);
 // How busy the GPU, each core and the memory controller are, and the use of memory and swap.
 std::unique_ptr<Source> make_activity_source(BoardFiles files);
 // Discrete GPUs: power, energy, limit, temperature, clock and throttle reasons. A rail has `joules` once a second or
-// more, and its `watts` add up to them. On a Jetson it gives only the GPU's load and processes, since the other sources
-// give the rest. There it lets an idle GPU power down, and reports a load of 0 for a suspended one.
+// more, and in a run its `watts` add up to them. On a Jetson it gives only the GPU's load and processes, since the
+// other sources give the rest. There it lets an idle GPU power down, and reports a load of 0 for a suspended one.
 std::unique_ptr<Source> make_nvml_source(BoardFiles files, std::string library);
 
 // All sources but NVML, which is the only one that needs more than files. With a `log`, they note there what they read.

@@ -82,9 +82,10 @@ double seconds_of_turn(double turn_seconds, double product_seconds) {
 
 RaceResult race(const Trials& trials, const std::vector<Candidate>& entrants, double turn_seconds, double end_seconds) {
   std::vector<Entrant> all;
-  for (const Candidate& candidate : entrants) all.push_back({candidate});
+  all.reserve(entrants.size());
   std::vector<Entrant*> left;
-  for (Entrant& entrant : all) left.push_back(&entrant);
+  left.reserve(entrants.size());
+  for (const Candidate& candidate : entrants) left.push_back(&all.emplace_back(Entrant{candidate}));
 
   const Entrant* winner = nullptr;
   // A GPU's clock drifts as it warms, so each round is in the reverse order of the one before.
