@@ -66,11 +66,14 @@ bool may_raise_alarms(const Board& board) {
 // A core's load, and the traffic of swap, are the difference between two readings.
 bool awaits_second_reading(const Board& board, double waited_seconds) {
   constexpr double kTwoReadingsSeconds = 0.8;
+  // The readings of swap must be 0.4 s apart, and the next one after that can take 0.5 s more.
+  constexpr double kTwoSwapReadingsSeconds = 1.1;
   const auto has_load = [](const sensors::Core& core) { return core.load_ratio.has_value(); };
   const bool lacks_loads = !board.cores().empty() && std::ranges::none_of(board.cores(), has_load);
   const bool lacks_swap =
       board.activity && board.activity->swap_used_bytes > 0 && !board.activity->swapped_bytes_per_second;
-  return waited_seconds < kTwoReadingsSeconds && (lacks_loads || lacks_swap);
+  return (lacks_loads && waited_seconds < kTwoReadingsSeconds) ||
+         (lacks_swap && waited_seconds < kTwoSwapReadingsSeconds);
 }
 
 report::BoardView view_of(Board board, Throttling throttling, const config::Config& config,
