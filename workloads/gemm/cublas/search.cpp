@@ -79,7 +79,7 @@ std::vector<Settings> other_families(const Method& method) {
 }
 
 // Whole or in blocks, and one of the library's first three choices or not. The others are often kernels with smaller
-// tiles, which save up to 3 % of the cycles on Hopper, and lose more than that in clock at the power limit.
+// tiles, which save up to 3 % of the cycles on Hopper, and lose about as much in clock at the power limit.
 std::size_t group_of(const Matmul& matmul, const Settings& settings) {
   const auto first_choices =
       std::span(matmul.suggestions()).first(std::min<std::size_t>(3, matmul.suggestions().size()));
