@@ -1,4 +1,4 @@
-# Telemetry from every Jetson of a k3s cluster. See docs/containers.md.
+# Telemetry from every Jetson of a k3s cluster. See docs/reference/containers.md.
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:

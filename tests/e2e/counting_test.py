@@ -16,7 +16,7 @@ from harness import BIN, SOURCE, Case, eventually, fetch, put
 
 
 def example(language):
-    return re.search(f"```{language}\n(.*?)```", (SOURCE / "docs/counting.md").read_text(), re.S)[1]
+    return re.search(f"```{language}\n(.*?)```", (SOURCE / "docs/reference/statsd.md").read_text(), re.S)[1]
 
 
 class Counting(Case):

@@ -76,8 +76,8 @@ class Latency(Case):
         self.assertAlmostEqual(phase["counts"]["frame"]["longest_gap_seconds"], gap, delta=1e-4)
 
     def test_the_manuals_examples_send_a_timer(self):
-        cpp, python = (re.search(f"```{language}\n(.*?)```", (SOURCE / "docs/counting.md").read_text(), re.S)[1]
-                       for language in ("cpp", "python"))
+        manual = (SOURCE / "docs/reference/statsd.md").read_text()
+        cpp, python = (re.search(f"```{language}\n(.*?)```", manual, re.S)[1] for language in ("cpp", "python"))
         source = self.site.write("time.cpp", cpp + "int main() { count_frames(2, 0.0125); }\n")
         subprocess.run(["g++", "-std=c++17", "-Wall", "-Werror", source, "-o", source.with_suffix("")], check=True)
         for command in [sys.executable, "-c", python + "count_frames(2, 0.0125)"], [source.with_suffix("")]:
