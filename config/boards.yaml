@@ -36,7 +36,8 @@ trees:
 #   super_gpu_megahertz:  the GPU's top clock if the same module is flashed with its Super modes.
 #   advertised:  NVIDIA's headline, which is 2:4 sparse, in int8 or fp4. `dla_tops` is the part of it that the DLAs give.
 #   event_cost:  the time that one event of an alarm costs, from published measurements of one board each. They are
-#                `confirmed` if a load's slowing was measured against its events. See docs/throttling.md.
+#                `confirmed` if a load's slowing was measured against its events.
+#                See docs/how-it-works/throttling.md.
 modules:
   - name: Orin NX emulating a smaller module
     compatible: [p3767-0000-as-]

@@ -1,6 +1,6 @@
 #pragma once
 
-// Plans in YAML. docs/plans.md gives the format.
+// Plans in YAML. docs/reference/plans.md gives the format.
 
 #include "daemon/config/yaml.hpp"
 #include "daemon/model/plan.hpp"

@@ -89,6 +89,7 @@ void share_out_cores(const std::set<int>& cores, const std::map<int, CoreTimes>&
 
 }  // namespace
 
+// It reads the machine's own /proc even with --root, because the program runs on this machine.
 HostWatch::HostWatch(Loop& loop, Handlers handlers)
     : handlers_(std::move(handlers)),
       threads_("/proc", handlers_.list_processes()),

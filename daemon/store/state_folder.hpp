@@ -11,7 +11,7 @@
 
 namespace jetwatt {
 
-// The state folder, and the name of everything in it. docs/architecture.md says what each file contains.
+// The state folder, and the name of everything in it. docs/reference/files.md says what each file contains.
 class StateFolder : public SharedFolder {
  public:
   using SharedFolder::SharedFolder;

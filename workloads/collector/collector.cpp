@@ -15,7 +15,7 @@ constexpr std::size_t kMostWaitingProcesses = 4096;
 
 constexpr const char* kLibraryNotLoaded =
     "no process of it loaded the tracing library, so it probably did not use CUDA. If it did, leave out sudo, `env -i` "
-    "or `docker run` in the command, and see docs/tracing.md";
+    "or `docker run` in the command, and see docs/reference/frameworks.md";
 
 std::string describe_fault(const PacketEntry& entry) {
   switch (entry.fault) {

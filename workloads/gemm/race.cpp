@@ -28,7 +28,7 @@ struct Entrant {
   bool repeats = true;
 
   // The mean of the faster half of its first so many turns: an H200's clock dips by up to a quarter about once a
-  // second.
+  // second. A kernel that caused such dips itself would be overrated.
   double score(std::size_t rounds) const {
     std::vector<double> rates(log_rates.begin(), log_rates.begin() + static_cast<std::ptrdiff_t>(rounds));
     std::sort(rates.begin(), rates.end(), std::greater{});

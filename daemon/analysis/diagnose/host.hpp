@@ -1,6 +1,6 @@
 #pragma once
 
-// What holds the user's program back on the CPU's side. docs/threads.md has the rules.
+// What holds the user's program back on the CPU's side. docs/how-it-works/programs.md has the rules.
 
 #include <optional>
 #include <string>

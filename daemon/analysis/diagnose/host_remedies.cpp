@@ -71,7 +71,7 @@ constexpr HostRemedyRow kHostRemedies[] = {
     {HostCause::kWaiting, HostSign::kNoCounts,
      "count its frames, so that jetwatt can tell whether a camera sets the pace",
      "the CPU has time to spare too, so the program waits for its input, a timer or a driver. If a camera sets the "
-     "pace, nothing is wrong: send a count for each frame (docs/counting.md), and jetwatt can tell"},
+     "pace, nothing is wrong: send a count for each frame (docs/reference/statsd.md), and jetwatt can tell"},
     {HostCause::kWaiting, HostSign::kAny, "look at what it waits for, and fetch the next input on another thread",
      "the CPU has time to spare too, so the program waits for its input, a timer or a driver. Check the camera's rate "
      "and exposure, the network, and any sleep in the loop. If a step takes longer than a frame, the next frame is "

@@ -59,6 +59,7 @@ Limiter choose_limiter(const WorkloadResult& workload, const Sample& window, con
   if (std::holds_alternative<BandwidthDetails>(workload.details)) return kMemory;
   if (!gap) return own == kKernel ? kUnknown : own;
   const bool mode_capped = lost_to(ratios, kModeCap) >= kLeastNamedLoss;
+  // A poor kernel that costs more than the mode is named before it, unless the mode's limits are not in force.
   if (mode_capped && (conditions.mode_mismatch || gap->kernel >= std::min(kPoorKernel, gap->mode))) return kModeCap;
   if (gap->kernel >= kGoodKernel) return kNone;
   // Without counted cycles, a hidden throttle looks the same as a slow kernel.

@@ -1,7 +1,7 @@
 #pragma once
 
 // The diagnosis of the user's own program. It adds the GPU's counters, the trace, the threads and the program's rhythm
-// to the board's diagnosis. docs/frameworks.md has the rules.
+// to the board's diagnosis. docs/how-it-works/programs.md has the rules.
 
 #include "daemon/analysis/diagnose/program_usage.hpp"
 

@@ -67,6 +67,7 @@ double board_cpu_capacity_ratio(const Sample& window) {
 }
 
 // A program whose frames each take a little too long keeps a half or a third of its camera's rate, just as regularly.
+// A camera of 60 frames a second is not suspected, so at 30 it cannot be ruled out.
 std::optional<double> camera_that_may_be_missed(double per_second, double used_ratio) {
   constexpr double kSameRateRatio = 0.01;
   for (const double camera : {30, 25, 15, 10}) {

@@ -11,7 +11,7 @@ namespace jetwatt {
 bool is_low_input(double volts);
 
 // Finds the sags of the supply in a sample a second, by the level that the supply itself has lately had.
-// docs/recorder.md gives the rule.
+// docs/how-it-works/recorder.md gives the rule.
 class SagWatch {
  public:
   // How far back the supply's usual level is taken from.

@@ -1,6 +1,6 @@
 #pragma once
 
-// What throttling costs, estimated from samples alone: see docs/throttling.md.
+// What throttling costs, estimated from samples alone: see docs/how-it-works/throttling.md.
 
 #include <deque>
 

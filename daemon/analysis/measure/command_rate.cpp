@@ -60,7 +60,7 @@ void compare_with_ceilings(RunResult& run, WorkloadResult& workload, const Sampl
   run.notes.emplace_back(
       "tensor_cores_unused",
       fmt::format("tensor cores are probably unused: the GPU was busy {:.0f} % of the time, and then did {:.0f} % of "
-                  "what its CUDA cores alone can do in {}. docs/frameworks.md has the usual remedies",
+                  "what its CUDA cores alone can do in {}. docs/reference/frameworks.md has the usual remedies",
                   busy * 100, *workload.ops_per_second / busy / ceiling * 100, name(workload.precision)));
 }
 

@@ -14,6 +14,8 @@ void SampleReview::begin_phase(bool simulated) {
 }
 
 void SampleReview::review(Sample& sample, const PhaseResult& phase, const BoardSummary& board) {
+  // Samples that 0.2.0 stored have no findings, so they get them here when they are read. A stored minute is then
+  // judged as a whole.
   if (sample.reviewed) return;
   sample.reviewed = true;
   if (sample.seconds <= 0) return;

@@ -24,7 +24,8 @@ double least_spike_seconds(double usual_seconds) {
   return std::max(kLeastRatio * usual_seconds, usual_seconds + kLeastExcessSeconds);
 }
 
-// Small spikes do not count beside many large ones.
+// Small spikes do not count beside many large ones. If every sample has a spike, that is the usual time, and there is
+// nothing to compare.
 double least_spike_among(const std::vector<float>& longest_seconds) {
   const double usual = quantile(longest_seconds, 0.25);
   const double large = quantile(longest_seconds, 0.95);

@@ -10,7 +10,7 @@
 namespace jetwatt {
 
 // Follows the chip's hottest zone through a phase, in bounded memory, and gives a range for where it was
-// heading. docs/plateau.md has the method and its limits.
+// heading. docs/how-it-works/final-temperature.md has the method and its limits.
 class ThermalTrace {
  public:
   void add(const Sample& sample);

@@ -1,7 +1,8 @@
 #pragma once
 
 // Fits a temperature with a sum of exponentials, one for each mass that warms or cools, and finds the lowest and the
-// highest final temperature among the sums that fit about as well as the best one. docs/plateau.md has the reasons.
+// highest final temperature among the sums that fit about as well as the best one.
+// docs/how-it-works/final-temperature.md has the reasons.
 
 #include <span>
 #include <vector>

@@ -22,7 +22,8 @@ struct WearReading {
 
 // Follows the fan and the supply over months, and finds a lasting change for the worse. It reads no clock: all times
 // are time that was sampled. It learns what is normal in the first 72 hours, and a change must then last 60 hours. A
-// speed or a voltage that never changes at all is taken for a frozen sensor. docs/wear.md gives the method.
+// speed or a voltage that never changes at all is taken for a frozen sensor.
+// docs/how-it-works/wear.md gives the method.
 class WearWatch {
  public:
   WearWatch() = default;

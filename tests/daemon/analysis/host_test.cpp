@@ -67,7 +67,7 @@ TEST(HostCauses, CountAThreadThatSleepsOnlyWhileTheGpuWorksAsFull) {
   const auto waiting = diagnose_host(host, {.gpu_busy_ratio = 0.1});
   EXPECT_EQ(waiting.cause, HostCause::kWaiting);
   EXPECT_THAT(waiting.evidence.at(0), HasSubstr("thread 0 ran 55 %"));
-  EXPECT_THAT(waiting.remedy.general, HasSubstr("docs/counting.md"));
+  EXPECT_THAT(waiting.remedy.general, HasSubstr("docs/reference/statsd.md"));
 }
 
 TEST(HostCauses, BlameTheThreadThatMissesEverySecondFrame) {

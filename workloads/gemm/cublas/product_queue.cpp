@@ -112,6 +112,7 @@ void ProductQueue::enqueue_product(const Method& method, std::uint64_t* sum, con
   }
 }
 
+// CUDA graphs are not used: on an H100, `side` and `alternate` gained nothing from them beyond the noise.
 void ProductQueue::submit(const Method& method, int products, const BatchOptions& options) {
   const auto enqueue = [&](std::size_t product, std::uint64_t* sum) {
     if (product == 0) fork(method);
