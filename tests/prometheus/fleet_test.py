@@ -2,7 +2,7 @@
 
 The rules run from a copy in which every `for` is 3 s, and rates are taken over 10 s.
 rule_cases.yml tests the real periods.
-The figures for docs/performance.md are printed.
+The figures for docs/evidence.md are printed.
 """
 import contextlib
 import json
