@@ -107,6 +107,11 @@ class Package(Case):
         for file in (SOURCE / "config").glob("*/**/*.*"):
             self.assertIn(f"./usr/share/jetwatt/{file.relative_to(SOURCE / 'config')}\n", listing)
 
+    def test_holds_the_whole_manual(self):
+        listing = run("dpkg-deb", "--contents", self.deb)
+        for file in [*SOURCE.glob("*.md"), *SOURCE.glob("docs/**/*.*")]:
+            self.assertIn(f"./usr/share/doc/jetwatt/{file.relative_to(SOURCE)}\n", listing)
+
 
 class Installed(Case):
     """`cmake --install` into a private prefix."""
