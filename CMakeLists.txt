@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(jetwatt VERSION 0.2.0 LANGUAGES C CXX)
+project(jetwatt VERSION 0.3.0 LANGUAGES C CXX)
 
 option(JETWATT_WERROR "Treat compiler warnings as errors" OFF)
 option(JETWATT_TESTS "Build the tests" ON)
