@@ -56,6 +56,9 @@ std::string parse_item_name(std::string_view typed) {
 }
 
 Check parse_check(std::string_view title, std::string_view limit) {
+  constexpr std::size_t kLongestCheck = 256;
+  if (title.size() + limit.size() > kLongestCheck)
+    throw InputError(fmt::format("a check and its limit may have {} bytes at most", kLongestCheck));
   const std::size_t dot = title.find('.');  // An item's name may have more.
   Check check{.kind = parse<CheckKind>(title.substr(0, dot))};
   const CheckType& type = type_of(check.kind);

@@ -62,11 +62,13 @@ Descriptor open_kernel_file(const std::string& path) {
 // short by less than a record.
 std::string read_kernel_file(const Descriptor& file) {
   constexpr ssize_t kSurelyLastBytes = 1024;
+  constexpr std::size_t kLargestFileBytes = 4U << 20U;  // The longest is mountinfo, with about 200 bytes a mount.
   std::string content;
   std::array<char, 4096> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   for (ssize_t bytes = kSurelyLastBytes; file && bytes >= kSurelyLastBytes;) {
     bytes = pread(file.get(), buffer.data(), buffer.size(), static_cast<off_t>(content.size()));
     if (bytes > 0) content.append(buffer.data(), static_cast<std::size_t>(bytes));
+    if (content.size() > kLargestFileBytes) return {};
   }
   return content;
 }

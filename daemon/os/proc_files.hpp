@@ -14,7 +14,7 @@
 
 namespace jetwatt {
 
-// Each is empty if the file cannot be read, as when its process has gone.
+// Each is empty if the file cannot be read, as when its process has gone. So is a file of more than 4 MiB.
 Descriptor open_kernel_file(const std::string& path);
 std::string read_kernel_file(const Descriptor& file);
 std::string read_kernel_file(const std::string& path);

@@ -15,6 +15,8 @@
 namespace jetwatt {
 namespace {
 
+constexpr const char* kCursorRemedy = R"(give the `cursor` of an earlier `jetwatt events --json`, or "start")";
+
 // Anything else gives 0, which the checksum then refuses.
 template <class Number>
 Number hexadecimal(std::string_view digits) {
@@ -56,6 +58,9 @@ std::string cursor_text(const EventCursor& cursor) {
 EventCursor parse_cursor(std::string_view typed) {
   constexpr std::size_t kCursorParts = 8;
   constexpr std::size_t kMostShownColumns = 80;
+  constexpr std::size_t kLongestCursor = 4096;  // Each event or run that is still going on adds about 9 bytes.
+  if (typed.size() > kLongestCursor)
+    throw InputError(fmt::format("it is past a cursor's limit of {} bytes: {}", kLongestCursor, kCursorRemedy));
   const auto word = text::trim(typed);
   if (same_name(word, "start")) return {};
   if (const auto parts = text::split(word, '-'); parts.size() == kCursorParts) {
@@ -64,9 +69,8 @@ EventCursor parse_cursor(std::string_view typed) {
                        hexadecimal_list<std::uint32_t>(parts[5]), hexadecimal_list<std::int64_t>(parts[6])};
     if (cursor_text(cursor) == word) return cursor;
   }
-  throw InputError(fmt::format(
-      R"("{}" is not a cursor, or not all of one: give the `cursor` of an earlier `jetwatt events --json`, or "start")",
-      text::clip(text::printable(word), kMostShownColumns)));
+  throw InputError(fmt::format(R"("{}" is not a cursor, or not all of one: {})",
+                               text::clip(text::printable(word), kMostShownColumns), kCursorRemedy));
 }
 
 }  // namespace jetwatt
