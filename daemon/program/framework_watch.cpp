@@ -30,6 +30,11 @@ constexpr std::size_t kMostCommandProcesses = 32;
 constexpr std::size_t kMostBoardProcesses = 1024;
 constexpr int kMostMappings = 20000;
 
+// There are none if the process has gone, or is another user's.
+std::set<Framework> frameworks_of(pid_t pid) {
+  return frameworks_in(fmt::format("/proc/{}/maps", pid));
+}
+
 std::set<Framework> frameworks_on_the_gpu() {
   std::set<Framework> found;
   std::size_t read = 0;
@@ -45,9 +50,9 @@ std::set<Framework> frameworks_on_the_gpu() {
 
 }  // namespace
 
-std::set<Framework> frameworks_of(pid_t pid) {
+std::set<Framework> frameworks_in(const std::string& maps_file) {
   std::set<Framework> found;
-  std::ifstream maps(fmt::format("/proc/{}/maps", pid));
+  std::ifstream maps(maps_file);
   std::string line;
   for (int i = 0; i < kMostMappings && std::getline(maps, line); ++i) {
     const auto file = std::string_view(line).substr(line.rfind('/') + 1);

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <set>
+#include <string>
 #include <vector>
 
 #include "daemon/model/program_protocol.hpp"
@@ -11,8 +12,8 @@
 
 namespace jetwatt {
 
-// Those whose libraries a process has mapped. There are none if it has gone, or is another user's.
-std::set<Framework> frameworks_of(pid_t pid);
+// Those whose libraries are in the first 20,000 lines of a file like /proc/PID/maps.
+std::set<Framework> frameworks_in(const std::string& maps_file);
 
 // Notes the frameworks that the user's program loads. It looks often at first, and then seldom.
 class FrameworkWatch {

@@ -18,6 +18,12 @@ void fuzz(std::string_view input) {
     require(is_item_name(timer) && times.is_sound(), "a timer is sound");
     require(times.percentile_seconds(0.5) <= times.percentile_seconds(0.99), "percentiles are in order");
   }
+  // Counts are passed on as lines again.
+  Tally passed_on;
+  for (std::string lines; !(lines = take_statsd_lines(tally)).empty();) {
+    require(lines.size() <= kLongestDatagram, "the lines fit a datagram");
+    add_statsd_lines(lines, passed_on);
+  }
 }
 
 }  // namespace jetwatt::testing
