@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "daemon/analysis/diagnose/throttling.hpp"
 #include "daemon/report/html/timeline.hpp"
 #include "daemon/report/words.hpp"
 
@@ -137,6 +138,18 @@ class TimelineCharts {
             .shades = {heat_shade()}};
   }
 
+  // The alarms' counts advance about every 2 s, so a rate or a cost is that of the columns of the last few seconds.
+  Sample recent_alarms(const Column& column) const {
+    constexpr double kLeastSeconds = 6;
+    Sample window;
+    for (const Column* at = &column;; --at) {
+      window.merge({.seconds = at->sample.seconds, .alarm_events = at->sample.alarm_events});
+      window.over_current_events.merge(at->sample.over_current_events);
+      window.under_voltage_events.merge(at->sample.under_voltage_events);
+      if (window.seconds >= kLeastSeconds - 0.5 || at == columns_.data() || at->after_gap) return window;
+    }
+  }
+
   // The share of each column, without the extremes: those of a yes or no would fill the chart.
   Panel throttling_panel() const {
     const auto share = [&](const char* label, const char* colour, Level Sample::*flag) {
@@ -144,28 +157,28 @@ class TimelineCharts {
         return Level::steady((c.sample.*flag).known_mean(), (c.sample.*flag).seconds);
       });
     };
+    const PhaseResult* phase = run_.main_phase();
+    const Conditions conditions = phase != nullptr ? phase->conditions : Conditions{};
+    const auto loss = [&](const char* label, const char* colour, Limiter cause) {
+      return trace_of(columns_, label, colour, [&](const Column& c) {
+        return Level::steady(estimate_throttling(recent_alarms(c), conditions)[cause].lost_ratio, c.sample.seconds);
+      });
+    };
     return {.id = "throttling",
-            .title = "Time throttled by heat or a power limit, %",
+            .title = "Time throttled, %",
             .unit = 0.01,
             .lines = {share("heat", "bad", &Sample::thermally_throttled),
-                      share("power limit", "faint", &Sample::power_capped)}};
+                      share("power limit", "faint", &Sample::power_capped),
+                      loss("lost to over-current, estimated", "warn", Limiter::kOverCurrent),
+                      loss("lost to under-voltage, estimated", "c3", Limiter::kUnderVoltage)}};
   }
 
-  // Counts advance about every 2 s, so a rate is over the columns of the last few seconds.
   Panel alarm_panel() const {
-    constexpr double kLeastSeconds = 6;
     const auto rate_of = [&](const char* label, const char* colour, Level Sample::*count) {
-      const Column* oldest = columns_.data();
       return trace_of(columns_, label, colour, [&](const Column& c) {
         if (!(c.sample.*count)) return Level{};
-        double sum = (c.sample.*count).rise();
-        double seconds = c.sample.seconds;
-        for (const Column* at = &c; seconds < kLeastSeconds - 0.5 && at != oldest && !at->after_gap;) {
-          --at;
-          sum += (at->sample.*count).rise();
-          seconds += at->sample.seconds;
-        }
-        return Level::steady(sum / seconds, c.sample.seconds);
+        const Sample window = recent_alarms(c);
+        return Level::steady((window.*count).rise() / window.seconds, c.sample.seconds);
       });
     };
     return {.id = "alarms",
