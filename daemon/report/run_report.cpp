@@ -122,8 +122,8 @@ std::string run_text(const RunResult& run, Terminal terminal) {
   return page.text();
 }
 
-std::string run_html(const RunResult& run, const Timeline& timeline) {
-  Html body;
+std::string run_html(const RunResult& run, const Timeline& timeline, const Html& navigation) {
+  Html body = navigation;
   for (const Section& section : kSections) body += section_html(section, run, timeline);
   const std::string title = title_of(run) + (run.host ? " · " + *run.host : "");
   return report_document(title + (run.verdict ? " · " + name(*run.verdict) : ""), run.simulated, body);

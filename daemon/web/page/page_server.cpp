@@ -74,7 +74,8 @@ HttpReply draw_report(const config::Config& config, std::int64_t id) {
   report::Timeline timeline(run);
   if (!history.for_each_sample(id, [&](const Sample& sample) { timeline.add(sample); }))
     run.notes.emplace_back("samples_lost", "some samples were lost to damage, so the charts have gaps");
-  return {200, report::run_html(run, timeline), kHtmlType};
+  const auto way_back = report::element("p", report::element("a href='../#runs'", "← Back to the live page"));
+  return {200, report::run_html(run, timeline, way_back), kHtmlType};
 }
 
 }  // namespace
