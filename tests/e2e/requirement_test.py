@@ -1,4 +1,4 @@
-"""Signing off: the jobs of docs/ci.md, checks on the command line, and a plan with the user's command."""
+"""Signing off: the jobs of docs/guides/ci-gate.md, checks on the command line, and a plan with the user's command."""
 import os
 import re
 import shutil
@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 from harness import BIN, SOURCE, Case, alive, eventually, fetch, put
 
-GUIDE = (SOURCE / "docs/ci.md").read_text()
+GUIDE = (SOURCE / "docs/guides/ci-gate.md").read_text()
 # It sends all its counts and times at its end, so that a busy machine changes its time alone.
 INFER = f"""#!{sys.executable} -S
 import os, socket, time
