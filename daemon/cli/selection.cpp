@@ -38,6 +38,7 @@ Selection select_stretch(const Arguments& arguments) {
   const double skipped_seconds = std::exchange(run.phases[0].start_seconds, 0);
   run.start_timestamp_seconds = stretch.since_seconds += skipped_seconds;
   run.seconds -= skipped_seconds;
+  run.phases[0].count_peaks_from(skipped_seconds);
   return {run, run_json(run), 0,
           [=](double most, const auto& visit) { recorder->for_each_sample(stretch, most, visit); }};
 }

@@ -43,6 +43,7 @@ inline constexpr const char* kSupplyRemedy = "use a stronger supply, or a shorte
 struct LimiterType {
   Limiter limiter;
   const char* name;
+  const char* cause;  // For a sentence: "12 % is lost to ...".
   const char* remedy = nullptr;
   // It comes and goes during a run and takes time from any kernel, so it is named before the mode and the kernel.
   bool outranks_kernel = false;
@@ -52,46 +53,50 @@ struct LimiterType {
 
 // In the order of Limiter.
 inline constexpr LimiterType kLimiterTypes[] = {
-    {Limiter::kModeCap, "mode_cap",
+    {Limiter::kModeCap, "mode_cap", "the power mode",
      "choose a faster power mode with `sudo nvpmodel -m ID`, if the supply and cooling allow"},
-    {Limiter::kPowerCap, "power_cap",
+    {Limiter::kPowerCap, "power_cap", "the GPU's power limit",
      "the GPU is at its power limit: only work that switches less, or a higher limit, runs faster", true, true},
-    {Limiter::kOverCurrent, "over_current",
+    {Limiter::kOverCurrent, "over_current", "over-current throttling",
      "the module is at its current limit: lighten the load on the CPU and memory, or take a mode with a lower clock "
      "for steady speed",
      true, true, "over-current"},
-    {Limiter::kUnderVoltage, "under_voltage", kSupplyRemedy, true, true, "under-voltage"},
-    {Limiter::kThermal, "thermal", kCoolingRemedy, true, true, "heat"},
-    {Limiter::kGovernor, "governor", "the driver chose a lower clock; on a Jetson, pin it with `sudo jetson_clocks`",
+    {Limiter::kUnderVoltage, "under_voltage", "under-voltage throttling", kSupplyRemedy, true, true, "under-voltage"},
+    {Limiter::kThermal, "thermal", "heat", kCoolingRemedy, true, true, "heat"},
+    {Limiter::kGovernor, "governor", "the governor's low GPU clock",
+     "the driver chose a lower clock; on a Jetson, pin it with `sudo jetson_clocks`", true},
+    {Limiter::kContention, "contention", "other programs", "stop the other programs that use the GPU or the memory",
      true},
-    {Limiter::kContention, "contention", "stop the other programs that use the GPU or the memory", true},
-    {Limiter::kPaced, "paced"},
-    {Limiter::kMemory, "memory",
+    {Limiter::kPaced, "paced", "the pacing of the work"},
+    {Limiter::kMemory, "memory", "waits for memory",
      "use a narrower precision or a shape that reuses more data, and a mode with the full memory clock"},
-    {Limiter::kKernel, "kernel",
+    {Limiter::kKernel, "kernel", "the kernel's own inefficiency",
      "try --tune full and --size auto; `jetwatt explain` tells the kernel from its data supply"},
-    {Limiter::kNone, "none"},
-    {Limiter::kUnknown, "unknown", nullptr, true},
-    {Limiter::kHost, "host", "the GPU waits for the CPU or for input: prepare the next input while the GPU works"},
-    {Limiter::kSmallKernels, "small_kernels", "give each launch more work: use a larger size or batch"},
-    {Limiter::kCudaCores, "cuda_cores", "use fp16, bf16 or int8, which run on the tensor cores"},
-    {Limiter::kDroop, "droop",
+    {Limiter::kNone, "none", "small losses"},
+    {Limiter::kUnknown, "unknown", "an unknown cause", nullptr, true},
+    {Limiter::kHost, "host", "waits for the CPU or for input",
+     "the GPU waits for the CPU or for input: prepare the next input while the GPU works"},
+    {Limiter::kSmallKernels, "small_kernels", "too little work in each launch",
+     "give each launch more work: use a larger size or batch"},
+    {Limiter::kCudaCores, "cuda_cores", "work outside the tensor cores",
+     "use fp16, bf16 or int8, which run on the tensor cores"},
+    {Limiter::kDroop, "droop", "a dip in the GPU's voltage",
      "the GPU's clock slows by itself when its voltage dips under load: check the supply and its cable, or take a "
      "lower clock for steady speed",
      true},
-    {Limiter::kMemoryClock, "memory_clock",
+    {Limiter::kMemoryClock, "memory_clock", "a low memory clock",
      "set the power mode again with `sudo nvpmodel -m ID`; if the memory clock stays low, it is locked until a reboot"},
-    {Limiter::kSwap, "swap",
+    {Limiter::kSwap, "swap", "swapping",
      "the RAM is too small for the work: use a smaller model or batch, or stop other programs and the desktop"},
-    {Limiter::kGpuUnused, "gpu_unused",
+    {Limiter::kGpuUnused, "gpu_unused", "an unused GPU",
      "the program works on the CPU: if it should use the GPU, check that its framework was built with CUDA for this "
      "JetPack"},
-    {Limiter::kCopies, "copies",
+    {Limiter::kCopies, "copies", "copies",
      "copy less: keep data on the GPU between steps, and use pinned host memory, which a Jetson's GPU can read without "
      "a copy"},
 };
 
-inline const LimiterType& type_of(Limiter limiter) {
+constexpr const LimiterType& type_of(Limiter limiter) {
   return kLimiterTypes[static_cast<std::size_t>(limiter)];
 }
 

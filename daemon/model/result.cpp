@@ -37,6 +37,12 @@ std::optional<std::string> PhaseResult::main_item() const {
   return main;
 }
 
+void PhaseResult::count_peaks_from(double later_seconds) {
+  for (auto* at : {&peak_power_at_seconds, &peak_temperature_at_seconds}) {
+    if (*at) **at -= later_seconds;
+  }
+}
+
 Statistic PhaseResult::all_zones() const {
   Statistic all;
   const auto* hottest = hottest_among(temperature_celsius, &Statistic::max);

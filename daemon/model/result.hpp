@@ -250,6 +250,9 @@ struct PhaseResult : Throughput {
   Statistic input_volts;
   Statistic input_amperes;
   Statistic current_limit_ratio;
+  // When the module's power and the hottest zone first reached their maximum, in seconds after the run's timestamp.
+  std::optional<double> peak_power_at_seconds;
+  std::optional<double> peak_temperature_at_seconds;
   std::optional<double> throttled_seconds;  // By heat or the supply. A driver's power limit is normal regulation.
   std::optional<double> sag_ratio;          // The rate lost from the first minute to the last.
   std::optional<ThermalResult> thermal;
@@ -278,6 +281,8 @@ struct PhaseResult : Throughput {
   // Of a search: the caps in force. Where one did not take effect, it is what the clock had instead.
   std::optional<ClockCaps> caps;
 
+  // For a run whose timestamp moves this much later.
+  void count_peaks_from(double later_seconds);
   bool is_loaded() const { return products > 0 || ran_command; }
   // The most numerous of the names that have a rate and count work that was done.
   std::optional<std::string> main_item() const;

@@ -216,7 +216,8 @@ JETWATT_JSON(PhaseResult, FIELD(name), FIELD(start_seconds), FIELD(seconds), FIE
              FIELD(throttled_seconds_by_cause), FIELD(last_ops_per_second), FIELD(ended_early), FIELD(stalled_seconds),
              FIELD(cool), FIELD(doubts), FIELD(board_limits), FIELD(event_cost), FIELD(throttled_source), FIELD(gpu),
              FIELD(counts), FIELD(exit_status), FIELD(ran_command), FIELD(working), FIELD(answer), FIELD(culprit),
-             FIELD(pace), FIELD(host), FIELD(trace), FIELD(timers), FIELD(spikes), FIELD(caps))
+             FIELD(pace), FIELD(host), FIELD(trace), FIELD(timers), FIELD(spikes), FIELD(caps),
+             FIELD(peak_power_at_seconds), FIELD(peak_temperature_at_seconds))
 JETWATT_JSON(BoardSummary, FIELD(model), FIELD(module), FIELD(l4t), FIELD(jetpack), FIELD(boot_id), FIELD(power_mode),
              FIELD(fan_profile), FIELD(clocks_pinned), FIELD(module_rails), FIELD(rail_parents))
 JETWATT_JSON(CheckResult, FIELD(name), FIELD(verdict), NOTE_FIELDS(detail, "detail_data"), FIELD(phase), FIELD(unit),

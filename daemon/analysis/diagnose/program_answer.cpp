@@ -26,14 +26,18 @@ struct AnswerRow {
   const char* of_kernel = nullptr;  // Follows "the kernel K takes 61 % of the GPU's time".
 };
 
+constexpr AnswerRow board_row(Limiter limiter, const char* remedy) {
+  return {limiter, type_of(limiter).cause, remedy};
+}
+
 constexpr AnswerRow kAnswerRows[] = {
-    {kModeCap, "the power mode", "choose a faster one with `sudo nvpmodel -m ID`"},
-    {kPowerCap, "the GPU's power limit", "only a higher limit, or a narrower precision, runs faster"},
-    {kOverCurrent, "over-current throttling", "lighten the load on the CPU and memory, or take a lower clock"},
-    {kUnderVoltage, "under-voltage throttling", kSupplyRemedy},
-    {kThermal, "heat", kCoolingRemedy},
-    {kGovernor, "the governor's low GPU clock", "pin it with `sudo jetson_clocks`"},
-    {kDroop, "a dip in the GPU's voltage", "check the supply and its cable"},
+    board_row(kModeCap, "choose a faster one with `sudo nvpmodel -m ID`"),
+    board_row(kPowerCap, "only a higher limit, or a narrower precision, runs faster"),
+    board_row(kOverCurrent, "lighten the load on the CPU and memory, or take a lower clock"),
+    board_row(kUnderVoltage, kSupplyRemedy),
+    board_row(kThermal, kCoolingRemedy),
+    board_row(kGovernor, "pin it with `sudo jetson_clocks`"),
+    board_row(kDroop, "check the supply and its cable"),
     {kMemoryClock, "waits for a memory whose clock is under the mode's", "set the power mode again",
      "waiting for a memory whose clock is under the mode's"},
     {kMemory, "waits for memory", "move fewer bytes, with fused layers or quantised weights", "waiting for memory"},

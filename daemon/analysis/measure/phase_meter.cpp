@@ -148,6 +148,10 @@ void measure(PhaseResult& phase, const Sample& window) {
   name_limiters(phase, sound, lost_times);
 }
 
+void PhaseMeter::Peak::add(const Level& level, const Sample& sample) {
+  if (level && (!at_seconds || level.max > value)) *this = {level.max, sample.end_seconds - sample.seconds};
+}
+
 void PhaseMeter::add(const Sample& as_read, const PhaseResult& phase) {
   const Sample sample = sound_sample(as_read);
   everything_.merge(sample);
@@ -158,6 +162,8 @@ void PhaseMeter::add(const Sample& as_read, const PhaseResult& phase) {
     return;
   }
   if (!start_seconds_) start_seconds_ = sample.end_seconds - sample.seconds;
+  peak_watts_.add(sample.module_watts, sample);
+  if (const auto* zone = hottest_among(sample.zone_celsius, &Level::max)) peak_celsius_.add(zone->second, sample);
   trace_.add(sample);
   items_.add(sample);
   spikes_.add(sample);
@@ -203,6 +209,11 @@ PhaseResult PhaseMeter::result(PhaseResult phase, const ItemScope& scope) const 
   const Sample widest = with_extremes(window, unaligned_);
   measure_figures(phase, sound_window(widest, doubts));
   if (phase.settled) phase.start_seconds = start_seconds_.value_or(0);
+  // The time belongs to the figure, so it goes with a doubt, and if the figure is not of the measured samples.
+  phase.peak_power_at_seconds =
+      phase.module_power_watts.max == peak_watts_.value ? peak_watts_.at_seconds : std::nullopt;
+  phase.peak_temperature_at_seconds =
+      phase.highest_celsius() == peak_celsius_.value ? peak_celsius_.at_seconds : std::nullopt;
   keep_sound_extremes(phase, widest);
   phase.counts = items_.results(sound, scope);
   phase.timers = results_of(all.timers);

@@ -26,6 +26,14 @@ class PhaseMeter {
   Sample readings() const;
 
  private:
+  // The highest value of a quantity so far, and the start of the first sample that had it.
+  struct Peak {
+    double value = 0;
+    std::optional<double> at_seconds;
+
+    void add(const Level& level, const Sample& sample);
+  };
+
   std::optional<double> start_seconds_;  // Of the first measured sample. There may be gaps after it.
   Sample everything_;
   Sample window_;     // The measured samples up to the last iteration's end.
@@ -42,6 +50,8 @@ class PhaseMeter {
   SpikeMeter spikes_;
   StallWatch stalls_;
   ThermalTrace trace_;
+  Peak peak_watts_;
+  Peak peak_celsius_;
 };
 
 }  // namespace jetwatt

@@ -56,6 +56,7 @@ std::pair<RunResult, std::size_t> RunPart::measure(const RunResult& whole,
   bool after_iteration = true;
   const auto close_phase = [&] {
     part.phases.push_back(analysis.result(description_of(whole.phases[current], whole)));
+    part.phases.back().count_peaks_from(from_seconds);
     withdraw_refused_gaps(part.phases.back(), whole.phases[current]);
   };
   for_each_sample([&](Sample sample) {
