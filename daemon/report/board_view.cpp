@@ -113,16 +113,11 @@ void add_zones(BoardView& view) {
   view.least_headroom = if_known(celsius, least);
 }
 
-std::string cause_words(Limiter cause) {
-  if (const char* words = type_of(cause).throttle) return words;
-  return cause == Limiter::kGovernor ? "the governor" : "the power limit";
-}
-
 // Each cause that acts has a figure, and a warning unless it is only suspected.
 void add_throttling(BoardView& view) {
   std::vector<std::string> harmless;
   for (const auto& [cause, throttle] : view.state.throttling) {
-    const std::string who = cause_words(cause);
+    const std::string who = throttle_cause_words(cause);
     const double events = throttle.events_per_second.value_or(0);
     const std::string pace = events > 0 ? fmt::format(", at {:.1f} events a second", events) : "";
     if (throttle.throttled() == false) {
@@ -132,7 +127,9 @@ void add_throttling(BoardView& view) {
     const std::string loss = describe_loss(throttle.lost_ratio, throttle.source);
     const std::string cost = loss.empty() ? "slows the board at an unknown cost" : "costs " + loss;
     if (throttle.active) {
-      view.throttling.push_back({"Throttling", who, cost + pace, std::nullopt, Tone::kBad});
+      // The warning adds what the estimate rests on.
+      const std::string brief = loss.empty() ? cost : "costs an estimated " + percent(throttle.lost_ratio);
+      view.throttling.push_back({"Throttling", who, brief + pace, std::nullopt, Tone::kBad});
     } else {
       view.throttling.push_back({"May be throttling", who, "its cost is unknown" + pace, std::nullopt, Tone::kWarning});
       if (events <= 0) continue;
@@ -143,8 +140,12 @@ void add_throttling(BoardView& view) {
         {"throttled", fmt::format("{}{}{} {}", who, pace, pace.empty() ? "" : ",", cost), said ? "" : remedy});
   }
   if (view.state.throttling.empty()) view.throttling.push_back({"Throttling"});
-  if (view.throttling.empty())
+  if (!view.throttling.empty()) return;
+  if (view.state.board.thermal_throttled() == true) {
+    view.throttling.push_back({"Throttling", "heat", "costs under 1 % of the time", std::nullopt, Tone::kWarning});
+  } else {
     view.throttling.push_back({"Throttling", "none seen", text::join(harmless, "; "), std::nullopt, Tone::kGood});
+  }
 }
 
 // The causes that are no throttling, and that `warnings` cannot tell from one reading.
@@ -266,6 +267,7 @@ BoardView board_view(BoardState known) {
   add_slowing(view);
   for (const auto& fault : health_faults(board)) view.warnings.push_back({"sensors_down", fault});
   view.warnings.insert(view.warnings.end(), state.other_warnings.begin(), state.other_warnings.end());
+  view.headline = board_headline(view);
 
   view.power = power_figures(state);
   view.rails = rail_figures(board);

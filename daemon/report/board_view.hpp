@@ -6,7 +6,7 @@
 #include "daemon/analysis/diagnose/warnings.hpp"
 #include "daemon/model/result.hpp"
 #include "daemon/model/sample.hpp"
-#include "daemon/report/terminal/page.hpp"
+#include "daemon/report/headline.hpp"
 
 #include <deque>
 
@@ -57,6 +57,7 @@ struct ProcessorFigures {
 
 struct BoardView {
   BoardState state;  // With the governor's cost, and the budget of the active run.
+  Headline headline;
   std::string title;
   std::vector<Warning> warnings;  // Gravest first.
   FigureList power;               // Against each budget, the main one first. Never empty.
@@ -81,6 +82,10 @@ struct BoardView {
 };
 
 BoardView board_view(BoardState known);
+// From the view's state and warnings. It has no warning's private detail.
+Headline board_headline(const BoardView& view);
+// "heat", "the governor"
+std::string throttle_cause_words(Limiter cause);
 
 // The layouts of `status`.
 
@@ -101,6 +106,7 @@ struct RecentBoards {
   std::deque<Moment> moments;  // Oldest first.
 };
 
+// It ends with the warnings, since a terminal shows the end of a long page.
 std::string status_text(const BoardView& view, const RecentBoards& recent, Terminal terminal);
 // The same for a screen that is redrawn. Where the terminal has too few rows for it, in a denser form.
 std::string status_screen(const BoardView& view, const RecentBoards& recent, Terminal terminal);

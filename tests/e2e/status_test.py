@@ -32,6 +32,9 @@ class Status(Case):
     def test_a_warning_has_its_remedy_in_text_and_json(self):
         put(self.site.hwmon("ina3221") / "in1_input", 4700)
         self.assertIn("Warning: VDD_IN is at 4.70 V", self.site.run("status").stdout)
+        answer = self.site.json("status")["answer"]
+        self.assertIn("VDD_IN is at 4.70 V", answer[0])
+        self.assertTrue(" ".join(self.site.run("status").stdout.split()).startswith(" ".join(answer)))
         remedies = {w["kind"]: w["remedy"] for w in self.site.json("status")["warnings"]}
         self.assertIn("supply", remedies["low_input_voltage"])
 
@@ -85,6 +88,19 @@ class Status(Case):
             pages = "".join(watch.stdout.readline() for _ in range(70))
         self.assertGreater(pages.count("Power 24.4 W"), 1)
         self.assertNotIn("\x1b", pages)
+
+    def test_a_short_terminal_still_shows_the_warnings_and_the_answer(self):
+        put(self.site.hwmon("ina3221") / "in1_input", 4700)
+        ours, theirs = pty.openpty()
+        self.addCleanup(os.close, ours)
+        self.addCleanup(os.close, theirs)
+        ioctl(ours, TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+        with subprocess.Popen(["sh", "-c", '"$0" status; echo PROMPT', BIN / "jetwatt"], stdout=theirs,
+                              env=self.site.env | {"TERM": "xterm", "NO_COLOR": "1"}):
+            lines = self.read_until(ours, b"PROMPT").decode().splitlines()
+        self.assertGreater(len(lines), 24)
+        self.assertIn(lines[0], lines[-24:])
+        self.assertIn("Warning: VDD_IN is at 4.70 V", "".join(lines[-24:]))
 
     def watch_on_a_terminal(self):
         """The process once it has drawn, the window's side of its terminal, and its own side."""

@@ -17,9 +17,9 @@ std::size_t filled_rows(const std::string& text) {
       std::ranges::count_if(text::split(text, '\n'), [](auto line) { return !line.empty(); }));
 }
 
-// What is left of a row after its label.
-std::string cut_to_row(const Page& page, const std::string& words) {
-  const std::size_t room = std::max(page.columns(), kLabelColumns + 1) - kLabelColumns;
+// To what is left of a row after its label.
+std::string cut_to_row(const Page& page, const std::string& words, std::size_t label_columns = kLabelColumns) {
+  const std::size_t room = std::max(page.columns(), label_columns + 1) - label_columns;
   return width(words) <= room ? words : clip(words, room - 1) + "…";
 }
 
@@ -133,16 +133,27 @@ Page dense_warnings(const BoardView& view, Terminal terminal, std::size_t rows) 
   return page;
 }
 
+// Whole if `rows` allow it, or else the decision alone, or else one row of that.
+std::string dense_headline(Headline headline, Terminal terminal, std::size_t rows) {
+  if (filled_rows(headline_text(headline, terminal)) > rows) headline.sentences.resize(1);
+  if (filled_rows(headline_text(headline, terminal)) > rows)
+    headline.sentences.front() = cut_to_row(Page(terminal), headline.sentences.front(), 0);
+  return headline_text(headline, terminal);
+}
+
 }  // namespace
 
 std::string status_screen(const BoardView& view, const RecentBoards& recent, Terminal terminal) {
-  if (std::string full = status_text(view, recent, terminal); filled_rows(full) <= terminal.rows) return full;
+  const Terminal unscrolled{terminal.colour, terminal.columns};
+  if (std::string full = status_text(view, recent, unscrolled); filled_rows(full) <= terminal.rows) return full;
   Page head(terminal);
   add_status_head(head, view);
   const Page body = dense_body(view, recent, terminal);
+  const auto rows_left = [&](std::size_t taken) { return std::max(terminal.rows, taken + 1) - taken; };
   const std::size_t taken = filled_rows(head.text()) + filled_rows(body.text());
-  const Page warnings = dense_warnings(view, terminal, std::max(terminal.rows, taken + 1) - taken);
-  return head.text() + warnings.text() + body.text();
+  const std::string headline = dense_headline(view.headline, terminal, rows_left(taken + view.warnings.size()));
+  const Page warnings = dense_warnings(view, terminal, rows_left(taken + filled_rows(headline)));
+  return headline + head.text() + warnings.text() + body.text();
 }
 
 }  // namespace jetwatt::report

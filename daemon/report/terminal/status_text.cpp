@@ -94,7 +94,6 @@ void add_problems(Page& page, const Board& board) {
 std::string status_text(const BoardView& view, const RecentBoards& recent, Terminal terminal) {
   Page page(terminal);
   add_status_head(page, view);
-  for (const auto& warning : view.warnings) add_warning(page, warning);
   if (view.state.board.power) {
     page.gap();
     page.table("lll", budget_rows(page, view), 0);
@@ -112,7 +111,9 @@ std::string status_text(const BoardView& view, const RecentBoards& recent, Termi
   if (!history.rows.empty()) page.heading(history.title);
   page.table("lll", history.rows);
   add_problems(page, view.state.board);
-  return page.text();
+  if (!view.warnings.empty()) page.gap();
+  for (const auto& warning : view.warnings) add_warning(page, warning);
+  return headline_and_evidence(view.headline, page.text(), terminal);
 }
 
 }  // namespace jetwatt::report

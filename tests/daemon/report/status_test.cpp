@@ -82,6 +82,46 @@ TEST(StatusWarnings, ASummedLimitNeedsAllItsRails) {
   EXPECT_FALSE(limit_use(board, {"VDD_IN+GONE", std::nullopt, 6}));
 }
 
+std::vector<std::string> answer_of(const Status& status) {
+  return board_view(status).headline.sentences;
+}
+
+TEST(StatusAnswer, ACalmBoardClaimsNoMoreThanItsReadingsShow) {
+  auto status = calm_status();
+  EXPECT_THAT(answer_of(status), ElementsAre("The board does not show whether it is throttled."));
+  status.throttling[Limiter::kThermal] = {.lost_ratio = 0};
+  EXPECT_THAT(answer_of(status), ElementsAre("Nothing throttles the board now."));
+  status.board.identity = {.simulated = true};
+  EXPECT_THAT(answer_of(status), ElementsAre("Nothing throttles the simulated board now."));
+  status.throttling[Limiter::kOverCurrent] = {.undecided = true};
+  EXPECT_THAT(answer_of(status), ElementsAre(HasSubstr("shows no loss"), HasSubstr("`jetwatt status --watch`")));
+  status.throttling[Limiter::kOverCurrent].events_per_second = 30;
+  EXPECT_THAT(answer_of(status).front(), HasSubstr("may be throttled now: over-current acts at an unknown cost."));
+}
+
+TEST(StatusAnswer, TheCostliestCauseComesFirstAndGivesTheRemedy) {
+  auto status = calm_status();
+  status.throttling = {{Limiter::kOverCurrent, {.active = true, .lost_ratio = 0.148}},
+                       {Limiter::kThermal, {.active = true, .lost_ratio = 0.4}}};
+  EXPECT_THAT(answer_of(status),
+              ElementsAre("The board is throttled now: heat costs an estimated 40 % of the time, and over-current "
+                          "costs an estimated 15 % of the time.",
+                          "Check the fan, heat sink and air flow, or choose a lower power mode."));
+}
+
+TEST(StatusAnswer, WithoutThrottlingItIsTheGravestWarning) {
+  auto status = calm_status();
+  status.throttling[Limiter::kThermal] = {.lost_ratio = 0};
+  status.other_warnings = {{"history", "the state folder does not answer", "check its disk", "/secret"}};
+  EXPECT_THAT(answer_of(status),
+              ElementsAre("Nothing throttles the board now, but it has a warning: the state folder does not answer.",
+                          "Check its disk."));
+  status.board.coolers = {{"devfreq", 2, true}};
+  EXPECT_THAT(answer_of(status).front(),
+              HasSubstr("no loss to throttling now, but it has 2 warnings, and this is the gravest: heat is"));
+  EXPECT_EQ(board_view(status).throttling.front().value, "heat");
+}
+
 TEST(StatusPage, ADiscreteGpuHasNoRemainder) {
   Status status;
   status.board.power = {.rails = {{.name = "GPU0", .watts = 350}}, .input_rail = "GPU0", .module_watts = 350};
@@ -135,7 +175,8 @@ TEST(StatusScreen, TheLargestBoardFits80By24WithItsHistoryItsRateAndAnyWarnings)
     const auto lines = fit(screen_of(status, {.columns = 80, .rows = 24}), 24);
     const std::string screen = text::join(lines, "\n");
     for (const auto& line : lines) EXPECT_LE(width(line), 80) << screen;
-    for (const char* part : {"7.90 T", "hottest", "last 44 s", "tdiode 60.0", "ofa 100%@1600", "検出器", "oc3: 1417"})
+    for (const char* part :
+         {"The board", "7.90 T", "hottest", "last 44 s", "tdiode 60.0", "ofa 100%@1600", "検出器", "oc3: 1417"})
       EXPECT_THAT(screen, HasSubstr(part));
     EXPECT_EQ(screen.find("Warning: ") != std::string::npos, warnings > 0) << screen;
     status.other_warnings.push_back({"kind", text::join(std::vector<std::string>(30, "wrong"), " "), "remedy"});
@@ -146,6 +187,16 @@ TEST(StatusScreen, ATallWindowHasTheFullPageAndATinyOneStillDraws) {
   const Status status = crowded_status();
   EXPECT_EQ(screen_of(status, {.rows = 70}), text_of(status));
   EXPECT_THAT(screen_of(status, {.columns = 1, .rows = 1}), HasSubstr("Power"));
+}
+
+TEST(StatusPage, TheWarningsAndTheAnswerOutlastScrolling) {
+  Status status = crowded_status();
+  status.other_warnings = {{"restart_hold", "scheduled runs are blocked", "acknowledge"}};
+  const BoardView view = board_view(status);
+  const std::string answer = headline_text(view.headline, {});
+  const std::string warning = "Warning: scheduled runs are blocked → acknowledge\n";
+  EXPECT_THAT(text_of(status), ::testing::AllOf(::testing::StartsWith(answer), ::testing::EndsWith(warning)));
+  EXPECT_EQ(status_text(view, status.recent, {.rows = 24}), text_of(status) + '\n' + answer);
 }
 
 TEST(StatusPage, AGapInHistoryStaysAGap) {
