@@ -13,6 +13,7 @@
 #include "daemon/cli/selection.hpp"
 #include "daemon/os/log.hpp"
 #include "daemon/os/loop.hpp"
+#include "daemon/report/event_ranking.hpp"
 #include "daemon/report/history.hpp"
 #include "daemon/report/words.hpp"
 #include "daemon/store/event_feed.hpp"
@@ -44,11 +45,13 @@ void warn_if_empty(const RecorderReader& recorder, const config::Config& config)
 }
 
 void print_events(const Arguments& arguments, const EventList& list, const std::string& if_none) {
-  if (arguments.has("--json")) {
-    print(events_json(list));
-  } else {
-    print(list.events.empty() ? if_none + '\n' : report::events_text(list.events, list.simulated, terminal()));
-  }
+  const report::Headline headline = list.events.empty() ? report::Headline{{if_none}, report::Tone::kPlain}
+                                                        : report::events_headline(list.events, list.simulated);
+  if (arguments.has("--json")) return print(report::answered_events_json(list, headline));
+  report::Page tally(terminal());
+  if (!list.events.empty()) tally.paragraph(report::events_tally(list.events));
+  const std::string listed = report::events_text(list.events, list.simulated && !list.events.empty(), terminal());
+  print(report::headline_and_evidence(headline, tally.text() + listed, terminal()));
 }
 
 void list_stretch(const Arguments& arguments, const config::Config& config, RecorderReader& recorder) {

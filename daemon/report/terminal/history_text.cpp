@@ -1,4 +1,5 @@
 
+#include "daemon/report/event_ranking.hpp"
 #include "daemon/report/history.hpp"
 #include "daemon/report/words.hpp"
 #include "text/strings.hpp"
@@ -38,7 +39,7 @@ std::string events_text(const std::vector<Event>& events, bool simulated, Termin
     const double seconds = event.end_seconds - event.start_seconds;
     page.paragraph(local_timestamp(event.start_seconds) + "  ",
                    {name(event.kind) + (seconds > 0 ? ", " + duration(seconds) : "") + (event.ongoing ? " so far" : ""),
-                    event.is_harmless() ? Tone::kStrong : Tone::kWarning});
+                    is_routine(event) ? Tone::kStrong : Tone::kWarning});
     page.paragraph("    ", event.detail);
   }
   return page.text();
