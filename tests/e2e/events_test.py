@@ -1,12 +1,39 @@
 """Events leave the board: to the log, after a cursor, and to a follower. event_feed_test.cpp has the long cases."""
+import contextlib
+import html
 import json
 import queue
+import re
 import shutil
 import signal
+import sqlite3
 import threading
 import unittest
 
-from harness import SOURCE, Case, eventually, put
+from harness import SOURCE, Case, eventually, fetch, put
+
+
+def record_a_brown_out_three_days_ago(site):
+    """The supply sags and the board dies. The next boot has 150 changes of mode, which are written into the file."""
+    site.board()
+    with site.daemon():
+        put(site.hwmon("ina3221") / "in1_input", 4480)
+        eventually(lambda: "input down to 4.48 V" in site.run("events").stdout, what="the sag is recorded")
+    put(site.hwmon("ina3221") / "in1_input", 5000)
+    put(site.root / "proc/sys/kernel/random/boot_id", "second")
+    with site.daemon() as daemon:
+        eventually(lambda: "restart" in site.run("events").stdout, what="the restart is recorded")
+        daemon.terminate()
+        daemon.wait(30)
+    put(site.root / "proc/sys/kernel/random/boot_id", "third")
+    with contextlib.closing(sqlite3.connect(site.state / "recorder.db")) as db, db:
+        db.execute("UPDATE segments SET boot_timestamp_seconds = boot_timestamp_seconds - ?1,"
+                   " first_boot_timestamp_seconds = first_boot_timestamp_seconds - ?1", [3 * 86400])
+        key, end = db.execute("SELECT key, end_seconds FROM events ORDER BY key DESC").fetchone()
+        for later in range(600, 151 * 600, 600):
+            event = {"kind": "mode_change", "detail": "the power mode changed", "ongoing": False,
+                     "start_timestamp_seconds": end + later, "end_timestamp_seconds": end + later}
+            db.execute("INSERT INTO events VALUES (?, ?, ?)", [key + later * 16000, end + later, json.dumps(event)])
 
 
 class Events(Case):
@@ -28,7 +55,9 @@ class Events(Case):
                 self.assertIn("sagged from 20.00 V", self.warnings()["low_input_voltage"])
                 self.assertEqual(daemon.scrape().get("sag_age_seconds"), 0)
                 self.assertEqual(daemon.scrape().get("events_total", kind="under_voltage"), 1)
-                self.assertEqual(self.site.json("events", "--after", began["cursor"])["events"], [])
+                self.assertNotIn("answer", began)
+                nothing = self.site.json("events", "--after", began["cursor"])
+                self.assertEqual((nothing["events"], nothing["answer"]), ([], ["No new events."]))
                 with self.site.start("events", "--follow", "--after", before) as impatient:
                     self.assertIn("under_voltage", "".join(impatient.stdout.readline() for _ in range(2)))
                     impatient.stdout.close()
@@ -46,6 +75,20 @@ class Events(Case):
         since = self.site.json("events", "--after", before)
         self.assertEqual(([event["kind"] for event in since["events"]], since["gap"]),
                          (["under_voltage", "restart"], False))
+
+    def test_a_brown_out_is_the_answer_however_many_routine_events_follow(self):
+        record_a_brown_out_three_days_ago(self.site)
+        with self.site.daemon() as daemon:
+            eventually(lambda: "restart" in self.site.run("events").stdout)
+            page = html.unescape(fetch(daemon.port, "/?range=7d").decode())
+        what, command = self.site.json("events", "--since", "7d")["answer"]
+        self.assertRegex(what, "restarted without a shutdown.* brown-out is likely.*input down to 4.48 V")
+        self.assertRegex(" ".join(self.site.run("events", "--since", "7d").stdout.split()),
+                         f"^{re.escape(what + ' ' + command)} 153 events: 2 restart, 1 under_voltage, 150 mode_change")
+        closer = self.site.json(*command.split("`")[1].split()[1:])
+        self.assertNear(closer["phases"][0]["input_volts"]["min"], 4.48)
+        self.assertIn(what, page)
+        self.assertIn(">under_voltage<", page.split("150 routine events")[0])
 
     def test_wear_is_a_warning_and_a_metric_until_it_is_acknowledged(self):
         self.site.state.mkdir()

@@ -2,12 +2,14 @@
 import concurrent.futures
 import html
 import json
+import re
 import shutil
 import signal
 import unittest
 import urllib.error
 
 import browser
+from events_test import record_a_brown_out_three_days_ago
 from harness import CPU_SOAK, DIRECT, Case, eventually, fetch, put
 
 NAME = "<img src=x> & </h2>"
@@ -31,9 +33,55 @@ def get(daemon, path):
 
 
 class InChromium(Case):
-    def test_a_simulated_soak_on_a_phone_until_the_daemon_stops(self):
+    def setUp(self):
+        super().setUp()
         if not shutil.which("chromium") or shutil.which("chromium").startswith("/snap/"):
             self.skipTest("needs Chromium from a package; Ubuntu has only a snap, which cannot read the test's files")
+
+    def test_the_reader_keeps_their_place_in_days_of_data(self):
+        record_a_brown_out_three_days_ago(self.site)
+        names = ["camera." + "x" * 45 + side for side in (".left", ".right")]
+        with self.site.daemon() as d, browser.tab(self.site.folder) as tab:
+            self.site.json(*CPU_SOAK, "--duration", "0.2s")
+            tab.open(f"http://127.0.0.1:{d.port}/", width=375)
+
+            def top(query):
+                return tab.value(f"document.querySelector({query!r}).getBoundingClientRect().top")
+
+            tab.value("scrollBy(0, ranges.getBoundingClientRect().top - 200);"
+                      "var week = ranges.children[4]; week.focus(); week.click()")
+            eventually(lambda: tab.all("#ranges [aria-current]") == ["7 days"], what="the range is drawn")
+            self.assertAlmostEqual(top("#ranges"), 200, delta=2)
+            self.assertEqual(tab.value("[location.search, document.activeElement === week]"), ["?range=7d", True])
+            self.assertIn("brown-out is likely", tab.all("#past-answer")[0])
+
+            tab.value("""routine.open = true;
+                var link = runs.querySelector('a'), table = runs.querySelector('.scroll');
+                document.styleSheets[0].insertRule('#runs table { min-width: 900px }');
+                link.focus(); runs.scrollIntoView(); table.scrollLeft = 40;
+                var power = head.querySelector('b').firstChild;
+                getSelection().setBaseAndExtent(power, 0, power, power.length)""")
+            before = top("#runs h2")
+            put(self.site.hwmon("ina3221") / "curr1_input", 4400)
+            self.site.run("exec", "--counters", "off", "--", "sh", "-c", "exit 7")
+            eventually(lambda: all(self.site.run("count", name).returncode == 0 for name in names)
+                       and tab.all("#counts > div > :first-child") == names, what="both counters have a tile")
+            self.assertEqual(tab.all("html", "e.scrollWidth - e.clientWidth"), [0])
+            eventually(lambda: tab.value("String(getSelection())") == "22.0 W", what="the selected figure follows")
+            eventually(lambda: len(tab.all("#runs a")) == 2, what="the new run is listed, in a long range too")
+            self.assertEqual(tab.all("#runs td")[1], "exit status 7")
+            self.assertAlmostEqual(top("#runs h2"), before, delta=2)
+            tab.value("routine.className = 'old'; week.click()")
+            eventually(lambda: not tab.all(".old"), what="the past is refreshed")
+            kept = tab.value("[routine.open, table.scrollLeft, document.activeElement === link, link.pathname]")
+            self.assertEqual(kept, [True, 40, True, "/runs/1"])
+
+            tab.value("link.click()")
+            eventually(lambda: tab.all("a[href='../#runs']"), what="the report opens")
+            tab.value("document.querySelector('a').click()")
+            eventually(lambda: tab.all("#present"), what="the live page opens again")
+
+    def test_a_simulated_soak_on_a_phone_until_the_daemon_stops(self):
         with self.site.sim(), self.site.daemon() as d, browser.tab(self.site.folder) as tab, \
                 self.site.start("soak", self.site.write("plan.yaml", PLAN)):
             self.site.measuring()
@@ -41,6 +89,7 @@ class InChromium(Case):
             self.assertIn("SIMULATED", tab.all("#simulated")[0])
             self.assertEqual(tab.all("#active h2"), ["Running: " + NAME])
             eventually(lambda: "FLOP/s" in tab.all("#active")[0] and tab.all("#runs a"))
+            self.assertIn("running", tab.all("#runs td")[1])
             self.assertLessEqual({"power", "clock", "temperature", "throttling", "load"},
                                  set(tab.all("figure:has(path.line)", "e.id")))
             self.assertRegex(" ".join(tab.all("#power text")), r"\d\d(:\d\d)? UTC")
@@ -87,8 +136,9 @@ class Routes(Case):
             for run in (1, 2, 3):
                 self.assertIn("secret", self.site.run("show", run).stdout)
                 pages.append(fetch(d.port, f"/runs/{run}").decode())
-            pages.append(get(d, "/?range=30d")[1])
+            pages += [get(d, path)[1] for path in ("/runs", "/?range=30d")]
         self.assertIn("gate before", pages[-1])
+        self.assertIn("not judged", pages[-2])
         for page in pages:
             self.assertNotIn("secret", page)
             self.assertNotIn(str(self.site.folder), page)
@@ -99,13 +149,15 @@ class Routes(Case):
         (self.site.root / "var/lib/jetwatt-modes").mkdir()
         (self.site.root / "var/lib/jetwatt-modes/mode").touch()
         with self.site.daemon() as d:
-            warnings = self.site.json("status")["warnings"]
-            page = html.unescape(get(d, "/")[1])
+            status = self.site.json("status")
+            page = html.unescape(re.sub("</?code>", "`", get(d, "/")[1]))
+        warnings = status["warnings"]
         self.assertLessEqual({"throttled", "mode_not_restored"}, {warning["kind"] for warning in warnings})
         for warning in warnings:
             self.assertIn(f"{warning['what']} → {warning['remedy']}", page)
         self.assertIn("the governor costs an estimated", page)
         self.assertNotIn("none seen", page)
+        self.assertIn(status["answer"][0], page)
 
     def test_what_users_type_stays_text(self):
         markup = "<img/src>"

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "daemon/report/assets.hpp"
+#include "daemon/report/event_ranking.hpp"
 #include "daemon/report/words.hpp"
 
 namespace jetwatt::page {
@@ -64,9 +66,9 @@ FigureList count_figures(const std::map<std::string, CountResult>& counts) {
     std::string energy = counted.joules_each ? scaled(counted.joules_each, "J") + " each" : "";
     if (counted.joules_each_above_idle) energy += ", " + scaled(counted.joules_each_above_idle, "J") + " above idle";
     if (counted.per_second) {
-      figures.push_back({clip(item, 40), items_a_second(counted.per_second) + " a second", energy});
+      figures.push_back({item, items_a_second(counted.per_second) + " a second", energy});
     } else {
-      figures.push_back({clip(item, 40), "", "too few counts for a rate"});
+      figures.push_back({item, "", "too few counts for a rate"});
     }
   }
   return figures;
@@ -76,12 +78,12 @@ FigureList latency_figures(const Latency& latency) {
   FigureList figures;
   for (const auto& [timer, times] : results_of(latency.timers)) {
     figures.push_back(
-        {clip(timer, 40) + ", median", fine_duration(times.p50_seconds),
+        {timer + ", median", fine_duration(times.p50_seconds),
          fmt::format("in the last minute; mean {}, 99th percentile {}, maximum {}", fine_duration(times.mean_seconds),
                      fine_duration(times.p99_seconds), fine_duration(times.max_seconds))});
   }
   for (const auto& [item, seconds] : latency.longest_gap_seconds)
-    figures.push_back({clip(item, 40) + ", longest gap", fine_duration(seconds), "in the last minute"});
+    figures.push_back({item + ", longest gap", fine_duration(seconds), "in the last minute"});
   return figures;
 }
 
@@ -132,33 +134,61 @@ Html range_links(double range_seconds) {
                                {"1d", "1 day", 86400}, {"7d", "7 days", 7 * 86400}, {"30d", "30 days", 30 * 86400}};
   Html links;
   for (const Range& range : kRanges) {
-    links += element(
-        fmt::format("a href='?range={}'{}", range.typed, range.seconds == range_seconds ? " aria-current='page'" : ""),
-        range.label);
+    links += element(fmt::format("a href='?range={}#timelines'{}", range.typed,
+                                 range.seconds == range_seconds ? " aria-current='page'" : ""),
+                     range.label);
   }
-  return element("nav", links);
+  return element("nav id='ranges' aria-label='Range of time'", links);
 }
 
 Html report_link(std::int64_t id, const Html& words) {
   return element(fmt::format("a href='runs/{}'", id), words);
 }
 
+Html headline_html(std::string_view id, const Headline& headline) {
+  Html sentences;
+  for (const std::string& sentence : headline.sentences) sentences += element("p", sentence);
+  return element(fmt::format("div id='{}' class='callout headline {}'", id, colour_of(headline.tone)), sentences);
+}
+
+// The newest first.
 Html event_list(const std::vector<Event>& events) {
-  if (events.empty()) return element("p class='note'", "None in this range.");
+  constexpr std::size_t kMostOfAKind = 20;
+  const auto shown = some_of_each_kind(events, kMostOfAKind);
   Html items;
-  for (auto event = events.rbegin(); event != events.rend(); ++event) {
+  for (auto event = shown.rbegin(); event != shown.rend(); ++event) {
     const double seconds = event->end_seconds - event->start_seconds;
-    const bool harmless = event->is_harmless();
     const std::string length = (seconds > 0 ? " " + duration(seconds) : "") + (event->ongoing ? " so far" : "");
     items += element("li", element("time", local_timestamp(event->start_seconds)) +
-                               element("span", element(harmless ? "b" : "b class='warn'", name(event->kind)) +
+                               element("span", element(is_routine(*event) ? "b" : "b class='warn'", name(event->kind)) +
                                                    element("small", length)) +
                                element("span", event->run ? report_link(*event->run, event->detail) : event->detail));
   }
-  Html list = element("ul class='events'", items);
-  if (events.size() < LivePast::kMostEvents) return list;
-  return list +
-         element("p class='note'", fmt::format("These are the newest {}. `jetwatt events` lists more.", events.size()));
+  Html list = items.empty() ? items : element("ul class='events'", items);
+  if (shown.size() == events.size()) return list;
+  return list + element("p class='note'", fmt::format("Of each kind, these are the gravest and the newest. `jetwatt "
+                                                      "events --since TIME` also lists the other {}.",
+                                                      events.size() - shown.size()));
+}
+
+// The routine events are folded away, so that they hide no fault.
+Html faults_and_routine(const std::vector<Event>& events) {
+  if (events.empty()) return element("p class='note'", "None in this range.");
+  std::vector<Event> faults;
+  std::vector<Event> routine;
+  for (const Event& event : events) (is_routine(event) ? routine : faults).push_back(event);
+  Html lists = element("p", events_tally(events)) + event_list(faults);
+  if (routine.empty()) return lists;
+  const std::string title = fmt::format("{} routine event{}", routine.size(), routine.size() == 1 ? "" : "s");
+  return lists + element("details id='routine'", element("summary", title) + event_list(routine));
+}
+
+Html listed_verdict(const RunResult& run) {
+  if (run.verdict) return element(fmt::format("b class='{}'", colour_of(tone_of(*run.verdict))), name(*run.verdict));
+  if (std::ranges::count(run.notes, "still_going", &Note::code) > 0) return element("b", "running");
+  if (const int status = run.command ? run.command->exit_status.value_or(0) : 0; status != 0)
+    return element("b class='warn'", fmt::format("exit status {}", status));
+  return element("span class='faint'", "not judged");
 }
 
 Html run_list(const std::vector<RunResult>& runs) {
@@ -167,16 +197,14 @@ Html run_list(const std::vector<RunResult>& runs) {
   for (const auto& run : runs) {
     const auto* phase = run.main_phase();
     const auto id = run.id.value_or(0);
-    const Html verdict =
-        run.verdict ? element(fmt::format("b class='{}'", colour_of(tone_of(*run.verdict))), name(*run.verdict)) : "-";
-    rows.push_back({report_link(id, fmt::format("{} {}", id, clip(title_of(run), 60))),
-                    verdict + (run.simulated ? element("small", "simulated") : Html()),
+    rows.push_back({report_link(id, fmt::format("{} {}", id, title_of(run))),
+                    listed_verdict(run) + (run.simulated ? element("small", "simulated") : Html()),
                     local_timestamp(run.start_timestamp_seconds), duration(run.seconds),
                     phase != nullptr && !phase->workloads.empty() ? speed(phase->workloads.front()) : "-",
                     watts(phase != nullptr ? phase->module_power_watts.mean : std::nullopt)});
   }
   Html list = table("llrrrr", {"Run", "Verdict", "Started", "Length", "Rate", "Power"}, rows);
-  if (runs.size() < LivePast::kMostRuns) return list;
+  if (runs.size() < LiveHistory::kMostRuns) return list;
   return list + element("p class='note'",
                         fmt::format("These are the newest {}. `jetwatt runs --limit N` lists more.", runs.size()));
 }
@@ -188,32 +216,41 @@ Html present_html(const LivePresent& present) {
   Html page = view.state.board.simulated() ? element("p id='simulated'", kSimulatedNotice) : Html();
   page += element("header", element("div", element("h1", "jetwatt") + element("p", view.title)) +
                                 element("p class='note' id='stamp'", local_timestamp(present.timestamp_seconds)));
-  page += tiles("head", head_figures(view)) + tiles("counts", count_figures(present.counts));
-  page += tiles("latency", latency_figures(present.latency));
+  page += headline_html("answer", view.headline) + tiles("head", head_figures(view));
   Html warnings;
   for (const Warning& warning : view.warnings) warnings += element("li", warning.with_remedy());
   if (!warnings.empty()) page += element("div class='callout bad' id='warnings'", element("ul", warnings));
+  page += tiles("counts", count_figures(present.counts)) + tiles("latency", latency_figures(present.latency));
   if (const auto& run = view.state.run)
     page += titled_section("active", "Running: " + run->plan, tiles("progress", run_figures(*run)));
   page += titled_section("parts", "Memory, cores and engines", part_tiles(view));
-  return element("div id='present'", page);
+  // The script draws the past anew when this count changes.
+  const std::size_t ongoing = view.state.ongoing_events.size() + (view.state.run ? 1 : 0);
+  return element(fmt::format("div id='present' data-ongoing='{}'", ongoing), page);
 }
 
 Html past_html(const LivePast& past, double range_seconds) {
   Html timelines = range_links(range_seconds);
+  if (past.events && !past.events->empty())
+    timelines += headline_html("past-answer", events_headline(*past.events, past.simulated));
   if (!past.notes.empty()) timelines += element("div class='callout faint'", bullets(past.notes));
   Html page = titled_section("timelines", "Timelines", timelines + element("div class='charts'", past.charts));
-  if (past.events) page += titled_section("events", "Events", event_list(*past.events));
-  if (past.runs) page += titled_section("runs", "Runs", run_list(*past.runs));
+  if (past.events) page += titled_section("events", "Events", faults_and_routine(*past.events));
   // A long range costs more to draw, and changes less.
   const double refresh_seconds = std::clamp(range_seconds / 360, 5.0, 300.0);
   return element(fmt::format("div id='past' data-refresh-seconds='{:.0f}'", refresh_seconds), page);
 }
 
-std::string live_page(const LivePresent& present, const Html& past) {
+Html history_html(const LiveHistory& history) {
+  Html content = history.note.empty() ? Html() : element("div class='callout faint'", element("p", history.note));
+  if (history.runs) content += run_list(*history.runs);
+  return element("div id='history'", titled_section("runs", "Runs", content));
+}
+
+std::string live_page(const LivePresent& present, const Html& past_and_history) {
   return document(present.view.state.board.simulated() ? "SIMULATED · jetwatt" : "jetwatt",
-                  element("script defer src='page.js'"),
-                  element("p id='silent' role='alert' hidden") + present_html(present) + past);
+                  element("script defer src='page.js'") + element("style", Html::markup(asset("live_style"))),
+                  element("p id='silent' role='alert' hidden") + present_html(present) + past_and_history);
 }
 
 }  // namespace jetwatt::page

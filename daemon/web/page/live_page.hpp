@@ -19,20 +19,30 @@ struct LivePresent {
   Latency latency;  // Of the last minute.
 };
 
-// What was read from the disk for one range of time.
+// What the flight recorder has of one range of time.
 struct LivePast {
-  static constexpr std::size_t kMostEvents = 100;
-  static constexpr std::size_t kMostRuns = 20;
+  static constexpr std::size_t kMostEvents = 10000;
+  static constexpr std::size_t kMostRunEvents = 100;  // Each of them is read in full.
 
   std::vector<std::string> notes;  // Such as why a part is missing.
   report::Html charts;
-  std::optional<std::vector<Event>> events;    // Oldest first. Unset if they could not be read.
-  std::optional<std::vector<RunResult>> runs;  // Newest first. Likewise.
+  std::optional<std::vector<Event>> events;  // Oldest first. Unset if they could not be read.
+  bool simulated = false;
 };
 
+// The newest runs, whatever the range.
+struct LiveHistory {
+  static constexpr std::size_t kMostRuns = 20;
+
+  std::string note;                            // Why some or all are missing.
+  std::optional<std::vector<RunResult>> runs;  // Newest first. Unset if they could not be read.
+};
+
+// The three parts of the page, each of which its script refreshes at a pace of its own.
 report::Html present_html(const LivePresent& present);
 report::Html past_html(const LivePast& past, double range_seconds);
-std::string live_page(const LivePresent& present, const report::Html& past);
+report::Html history_html(const LiveHistory& history);
+std::string live_page(const LivePresent& present, const report::Html& past_and_history);
 
 // The live page has no login. These take out what only a user of the board may see.
 

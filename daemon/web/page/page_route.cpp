@@ -17,6 +17,7 @@ PageRoute parse_page_route(std::string_view target) {
   const auto query = mark == std::string_view::npos ? std::string_view() : target.substr(mark + 1);
   PageRoute route{path == "/"               ? Kind::kPage
                   : path == "/now"          ? Kind::kPresent
+                  : path == "/runs"         ? Kind::kHistory
                   : path == "/page.js"      ? Kind::kScript
                   : path.starts_with(kRuns) ? Kind::kReport
                                             : Kind::kUnknown};

@@ -22,7 +22,7 @@ std::vector<RunResult> all_made_public(std::vector<RunResult> runs) {
   return runs;
 }
 
-void read_recorder(const PastRequest& request, LivePast& past) {
+void read_recorder(const PastRequest& request, bool with_runs, LivePast& past) {
   RecorderReader recorder(request.config.state_dir, request.time, request.uncommitted);
   const Stretch stretch{recorder.now_seconds() - request.range_seconds, recorder.now_seconds()};
   RunResult run{.seconds = request.range_seconds};
@@ -34,33 +34,42 @@ void read_recorder(const PastRequest& request, LivePast& past) {
   for (const Note& note : run.notes) past.notes.push_back(note.words());
 
   std::vector<RunResult> runs;
-  if (past.runs) runs = open_history(request.config).since(stretch.since_seconds, LivePast::kMostEvents, recorder);
+  if (with_runs) runs = open_history(request.config).since(stretch.since_seconds, LivePast::kMostRunEvents, recorder);
   const bool told_of_damage = recorder.met_damage();
   past.events = recorder.events(stretch, all_made_public(runs), LivePast::kMostEvents);
+  past.simulated = recorder.simulated();
+  if (runs.size() == LivePast::kMostRunEvents)
+    past.notes.push_back(fmt::format("Only the newest {} runs are among the events.", runs.size()));
+  if (past.events->size() == LivePast::kMostEvents)
+    past.notes.push_back(fmt::format("Only the newest {} events were read.", past.events->size()));
   if (recorder.met_damage() && !told_of_damage)
     past.notes.emplace_back("The flight recorder's file is damaged, so some events may be missing.");
 }
 
+LiveHistory read_live_history(const config::Config& config) {
+  try {
+    auto history = open_history(config);
+    auto runs = all_made_public(history.newest(LiveHistory::kMostRuns, std::nullopt));
+    return {history.met_damage() ? "The history is damaged, so some runs may be missing." : "", std::move(runs)};
+  } catch (const std::exception&) {
+    return {"The runs cannot be read: `jetwatt runs` says why."};
+  }
+}
+
 // The history and the recorder fail apart.
-LivePast read_live_past(const PastRequest& request) {
+report::Html draw_past_and_history(const PastRequest& request) {
+  const LiveHistory history = read_live_history(request.config);
   LivePast past;
   try {
-    auto history = open_history(request.config);
-    past.runs = all_made_public(history.newest(LivePast::kMostRuns, std::nullopt));
-    if (history.met_damage()) past.notes.emplace_back("The history is damaged, so some runs may be missing.");
-  } catch (const std::exception&) {
-    past.notes.emplace_back("The runs cannot be read: `jetwatt runs` says why.");
-  }
-  try {
     if (request.config.recorder.enabled) {
-      read_recorder(request, past);
+      read_recorder(request, history.runs.has_value(), past);
     } else {
       past.notes.emplace_back("There are no timelines or events, as recorder.enabled is false in the configuration.");
     }
   } catch (const std::exception&) {
     past.notes.emplace_back("The flight recorder cannot be read: `jetwatt events` says why.");
   }
-  return past;
+  return past_html(past, request.range_seconds) + history_html(history);
 }
 
 HttpReply draw_report(const config::Config& config, std::int64_t id) {
@@ -101,6 +110,13 @@ void PageServer::answer(std::string_view target, const HttpServer::Respond& resp
     case PageRoute::Kind::kPresent:
       refresh_stored_warnings();
       return as_page({200, present_html(present()).source(), kHtmlType});
+    case PageRoute::Kind::kHistory:
+      return on_thread(
+          kLongestPageWait,
+          [config = source_.config] {
+            return HttpReply{200, history_html(read_live_history(config)).source(), kHtmlType};
+          },
+          as_page);
     case PageRoute::Kind::kScript:
       return as_page({200, report::asset("live_page"), "text/javascript; charset=utf-8"});
     case PageRoute::Kind::kReport:
@@ -133,7 +149,8 @@ void PageServer::answer_page(double range_seconds, const HttpServer::Respond& re
     const report::Html past =
         drawn.status == 200
             ? report::Html::markup(drawn.body)
-            : past_html({.notes = {"The past is missing: " + std::string(text::trim(drawn.body))}}, range_seconds);
+            : past_html({.notes = {"The past is missing: " + std::string(text::trim(drawn.body))}}, range_seconds) +
+                  history_html({});
     respond({drawn.status, live_page(present(), past), kHtmlType});
   };
   auto request = source_.past(range_seconds);
@@ -141,7 +158,7 @@ void PageServer::answer_page(double range_seconds, const HttpServer::Respond& re
   on_thread(
       kLongestPageWait,
       [request = std::move(*request)] {
-        return HttpReply{200, past_html(read_live_past(request), request.range_seconds).source()};
+        return HttpReply{200, draw_past_and_history(request).source()};
       },
       finish);
 }

@@ -13,7 +13,7 @@ namespace jetwatt::page {
 
 // What a request's target asks of the live page.
 struct PageRoute {
-  enum class Kind { kUnknown, kPage, kPresent, kScript, kReport };
+  enum class Kind { kUnknown, kPage, kPresent, kHistory, kScript, kReport };
   static constexpr double kShortestRangeSeconds = 300;
   static constexpr double kLongestRangeSeconds = 30 * 86400;
 
@@ -22,7 +22,7 @@ struct PageRoute {
   std::int64_t run = 0;                          // Of a report.
 };
 
-// "/", "/?range=6h", "/now", "/page.js" or "/runs/17". Throws InputError for a bad parameter of a known path.
+// "/", "/?range=6h", "/now", "/runs", "/page.js" or "/runs/17". Throws InputError for a bad parameter of a known path.
 PageRoute parse_page_route(std::string_view target);
 
 // What the thread needs of the daemon, as copies.

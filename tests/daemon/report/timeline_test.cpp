@@ -93,6 +93,20 @@ TEST(Timeline, DrawsTheChartsThatTheChannelTableNames) {
     EXPECT_THAT(charts, ::testing::Not(::testing::HasSubstr(absent)));
 }
 
+TEST(Timeline, TheTimeThrottledHasTheLossToOverCurrent) {
+  RunResult run{.kind = RunKind::kRecording, .seconds = 60, .phases = {PhaseResult{}}};
+  run.phases[0].conditions.event_costs["oc3"].seconds = 0.5e-3;
+  Timeline timeline(run);
+  for (int t = 1; t <= 60; ++t) {
+    const Level count{1, 300.0 * t, 300.0 * (t - 1), 300.0 * t};
+    Sample sample{.end_seconds = 1.0 * t, .seconds = 1, .alarm_events = {{"oc3", count}}};
+    sample.over_current_events = count;
+    timeline.add(sample);
+  }
+  EXPECT_THAT(timeline_charts(run, timeline).source(),
+              ::testing::ContainsRegex("lost to over-current, estimated <small>[^<]*15.0<"));
+}
+
 TEST(Report, ARunWithoutVerdictOrLoadClaimsNeither) {
   const RunResult run{.kind = RunKind::kImport, .seconds = 1, .phases = {PhaseResult{}}};
   Timeline timeline(run);

@@ -35,14 +35,15 @@ std::string on_one_line(const std::string& wrapped) {
 TEST(BoardView, EveryLayoutHasTheSameFiguresAndWarnings) {
   const auto view = report::board_view(troubled_board());
   const std::string terminal = on_one_line(status_text(view, {}, {}));
-  const std::string dense = on_one_line(status_screen(view, {}, {.columns = 200, .rows = 11}));
+  const std::string dense = on_one_line(status_screen(view, {}, {.columns = 200, .rows = 13}));
   const std::string html = present_html({report::board_view(made_public(troubled_board()))}).source();
   const std::string json = status_json(view);
   ASSERT_THAT(dense, ::testing::HasSubstr("On GPU"));
   ASSERT_EQ(view.warnings.size(), 4);
   for (const std::string& layout : {terminal, dense, html, json}) {
     for (const char* words : {"VDD_IN is at 4.70 V", "the governor costs an estimated 50.0 % of the time",
-                              "sudo jetson_clocks", "scheduled runs are blocked", "the state folder does not answer"})
+                              "sudo jetson_clocks", "scheduled runs are blocked", "the state folder does not answer",
+                              "The board is throttled now: the governor costs an estimated 50 % of the time."})
       EXPECT_THAT(layout, ::testing::HasSubstr(words));
   }
   for (const std::string& layout : {terminal, dense, html}) {
@@ -51,6 +52,15 @@ TEST(BoardView, EveryLayoutHasTheSameFiguresAndWarnings) {
   }
   EXPECT_THAT(html, ::testing::HasSubstr("Throttling</small><b class='bad'>the governor<"));
   EXPECT_THAT(html, ::testing::Not(::testing::HasSubstr("none seen")));
+}
+
+TEST(LivePage, LongNamesStayWhole) {
+  const std::string name = std::string(60, 'n') + ".left";
+  LivePresent present{report::board_view({})};
+  present.counts[name] = {};
+  present.latency.longest_gap_seconds[name] = 1;
+  EXPECT_THAT(present_html(present).source(),
+              ::testing::AllOf(::testing::HasSubstr(name + "<"), ::testing::HasSubstr(name + ", longest gap")));
 }
 
 TEST(BoardView, OnlyThePageLacksWhatIsPrivate) {
