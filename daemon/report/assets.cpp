@@ -18,4 +18,17 @@ std::string filled_asset(std::string_view name, std::string_view lines) {
   return file.replace(begin, end - begin, lines);
 }
 
+// CMake gives the hash in hexadecimal, and a policy needs base64: three digits of the one are two of the other.
+std::string charts_script_hash() {
+  constexpr std::string_view kBase64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  const std::string hexadecimal = JETWATT_CHARTS_SHA256 "00";
+  std::string encoded;
+  for (std::size_t i = 0; i < hexadecimal.size(); i += 3) {
+    const auto bits = std::stoul(hexadecimal.substr(i, 3), nullptr, 16);
+    encoded += {kBase64[bits / 64], kBase64[bits % 64]};
+  }
+  encoded.back() = '=';
+  return "'sha256-" + encoded + "'";
+}
+
 }  // namespace jetwatt::report

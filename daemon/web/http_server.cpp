@@ -13,6 +13,8 @@
 #include <list>
 #include <optional>
 
+#include "daemon/report/assets.hpp"
+
 namespace jetwatt {
 namespace {
 
@@ -98,9 +100,9 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
     response_.set(http::field::content_type, content.content_type);
     if (content.status == 405) response_.set(http::field::allow, "GET, HEAD");
     if (content.for_browser) {
-      response_.set("Content-Security-Policy",
-                    "default-src 'none'; style-src 'unsafe-inline'; script-src 'self'; connect-src 'self'; "
-                    "base-uri 'none'; form-action 'none'");
+      response_.set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; script-src 'self' " +
+                                                   report::charts_script_hash() +
+                                                   "; connect-src 'self'; base-uri 'none'; form-action 'none'");
       response_.set("X-Content-Type-Options", "nosniff");
       response_.set(http::field::cache_control, "no-store");
     }

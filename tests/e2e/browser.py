@@ -2,7 +2,9 @@
 import contextlib
 import json
 import os
+import shutil
 import subprocess
+import unittest
 
 from harness import eventually
 
@@ -36,15 +38,50 @@ class Tab:
     def all(self, query, of="e.textContent.trim()"):
         return self.value(f"[...document.querySelectorAll({json.dumps(query)})].map(e => {of})")
 
-    def open(self, url, width):
+    def resize(self, width):
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=700, deviceScaleFactor=1, mobile=False)
+
+    def open(self, url, width):
+        self.resize(width)
         self.call("Page.navigate", url=url)
         eventually(lambda: self.value("document.readyState == 'complete' && location.href") == url,
                    what="the page loads")
 
+    def emulate(self, media="screen", scheme="light"):
+        self.call("Emulation.setEmulatedMedia", media=media,
+                  features=[{"name": "prefers-color-scheme", "value": scheme}])
+
+    def place(self, query, across=0.5):
+        """Scrolls to an element, and gives the point at that share of its width and half its height."""
+        return self.value(f"""{{const e = document.querySelector({json.dumps(query)});
+            e.scrollIntoView({{block: 'center'}});
+            const box = e.getBoundingClientRect();
+            ({{x: box.x + {across} * box.width, y: box.y + box.height / 2}})}}""")
+
+    def hover(self, point):
+        self.call("Input.dispatchMouseEvent", type="mouseMoved", **point)
+
+    def drag(self, start, end):
+        self.hover(start)
+        for kind, point in ("mousePressed", start), ("mouseMoved", end), ("mouseReleased", end):
+            self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **point)
+
+    def touch(self, *points):
+        """A finger comes down on the first point, moves over the others, and lifts."""
+        for i, point in enumerate(points):
+            self.call("Input.dispatchTouchEvent", type="touchMove" if i else "touchStart", touchPoints=[point])
+        self.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+
+    def press(self, *keys):
+        for key in keys:
+            for kind in "keyDown", "keyUp":
+                self.call("Input.dispatchKeyEvent", type=kind, key=key)
+
 
 @contextlib.contextmanager
 def tab(folder):
+    if not shutil.which("chromium") or shutil.which("chromium").startswith("/snap/"):
+        raise unittest.SkipTest("needs Chromium from a package; Ubuntu's snap cannot read the test's files")
     command = ["sh", "-c", 'exec chromium "$@" 3<&0 4>&1 >/dev/null 2>&1', "sh",
                "--headless", "--no-sandbox", "--disable-gpu", "--remote-debugging-pipe",
                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server",

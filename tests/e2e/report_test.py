@@ -15,13 +15,13 @@ load: {{precision: fp16, size: 2048, tune: off}}
 phases: [{{name: "</svg><img src=y>", duration: 3s, settle: 1s}}]
 checks: {{min_input_voltage: 5.2V}}
 """
-# The report may run no script, so a page around it asks the questions, in a frame of a phone's width.
+# A page around the report asks the questions, in a frame of a phone's width.
 PROBE = """<pre></pre><iframe src="run.html" width="360" onload="
   const page = this.contentDocument, all = (query, of) => [...page.querySelectorAll(query)].map(of);
   const texts = query => all(query, e => e.textContent.trim());
   document.querySelector('pre').textContent = JSON.stringify({
     head: texts('#simulated, h1, #verdict'), check: texts('#checks td'), rails: texts('#power figcaption span'),
-    sections: all('section', e => e.id), foreign: all('script, img, link, [src], [href]', e => e.tagName),
+    sections: all('section', e => e.id), foreign: all('script:not(:last-of-type), img, link, [src], [href]', e => e.tagName),
     drawn: all('figure:has(path.line)', e => e.querySelector('path.line').getBBox().width > 0 && e.id),
     edges: all('.plot', e => e.getBoundingClientRect().left + ' ' + e.getBoundingClientRect().right),
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth})"></iframe>"""

@@ -6,8 +6,6 @@
 #include <array>
 #include <cmath>
 
-#include "daemon/report/words.hpp"
-
 namespace jetwatt::report {
 namespace {
 
@@ -22,6 +20,13 @@ double round_step(double least) {
   return 10 * decade;
 }
 
+// A title ends with its unit, after a comma: "Power, W".
+std::string_view unit_in(std::string_view title) {
+  if (title.find(" a second") != std::string_view::npos) return "a second";
+  const auto comma = title.rfind(", ");
+  return comma == std::string_view::npos || title.ends_with("stacked") ? "" : title.substr(comma + 2);
+}
+
 }  // namespace
 
 Axis value_axis(double low, double high, double unit) {
@@ -30,7 +35,7 @@ Axis value_axis(double low, double high, double unit) {
   const double first = std::floor(low / step);
   const double steps = std::max(1.0, std::ceil(high / step + 0.02) - first);
   const int decimals = std::max(0, static_cast<int>(std::ceil(-std::log10(step / unit) - 1e-6)));
-  Axis axis{first * step, (first + steps) * step};
+  Axis axis{.low = first * step, .high = (first + steps) * step, .unit = unit};
   for (int i = 0; i <= steps; ++i)
     axis.ticks.push_back({(first + i) * step, fmt::format("{:.{}f}", (first + i) * step / unit, decimals)});
   return axis;
@@ -47,7 +52,7 @@ Axis time_axis(double seconds) {
   return axis;
 }
 
-Axis clock_axis(double start_timestamp_seconds, double seconds) {
+Axis clock_axis(const AxisClock& clock, double seconds) {
   constexpr double kDay = 86400;
   constexpr double kMostTicks = 6;
   constexpr std::array<double, 17> kSteps{1,   2,    5,    15,   30,    60,    120,   300,  600,
@@ -56,16 +61,22 @@ Axis clock_axis(double start_timestamp_seconds, double seconds) {
   const double least = axis.high / kMostTicks;
   const auto found = std::lower_bound(kSteps.begin(), kSteps.end(), least);
   const double step = found != kSteps.end() ? *found : kDay * std::ceil(least / kDay);
-  const TimeZone zone = local_time_zone(start_timestamp_seconds + axis.high);
-  const double start = start_timestamp_seconds + zone.seconds_ahead_of_utc;
+  const double start = clock.start_timestamp_seconds + clock.zone.seconds_ahead_of_utc;
   const double first = std::ceil(start / step) * step;
   for (int i = 0; first + i * step <= start + axis.high; ++i) {
     const double at = first + i * step;
     const char* format = std::fmod(at, kDay) == 0 ? "%b %d" : step < 60 ? "%T" : "%R";
-    axis.ticks.push_back({at - start, calendar_words(format, at) + (i == 0 ? " " + zone.name : "")});
+    axis.ticks.push_back({at - start, calendar_words(format, at) + (i == 0 ? " " + clock.zone.name : "")});
   }
   axis.long_labels = true;
+  axis.clock = clock;
   return axis;
+}
+
+std::string moment_words(const Axis& time, double seconds) {
+  if (!time.clock) return duration(std::max(seconds, 0.0));
+  const auto& [start, zone] = *time.clock;
+  return calendar_words("%b %d %T ", std::round(start + seconds) + zone.seconds_ahead_of_utc) + zone.name;
 }
 
 Prefix prefix_for(double value) {
@@ -88,8 +99,9 @@ void Chart::draw(const std::string& style, const Strokes& strokes) {
   if (!path.empty()) paths_ += element(fmt::format("path class='{}' d='{}'", style, path));
 }
 
-void Chart::key(const std::string& style, const std::string& label, const std::string& remark) {
-  legend_ += element("span", element(fmt::format("i class='{}'", style)) + label + " " + element("small", remark));
+void Chart::key(const std::string& style, const std::string& label, const std::string& remark, std::string_view data) {
+  legend_ += element(data.empty() ? "span" : fmt::format("span {}", data),
+                     element(fmt::format("i class='{}'", style)) + label + " " + element("small", remark));
 }
 
 void Chart::dot(const std::string& colour, ChartPoint point, const std::string& tip, const std::string& label) {
@@ -104,36 +116,39 @@ void Chart::dot(const std::string& colour, ChartPoint point, const std::string& 
                     label);
 }
 
+void Chart::peak(ChartPoint point, const std::string& words) {
+  marks_ += element(fmt::format("circle class='peak' cx='{:.4f}%' cy='{:.2f}%' r='4'", 100 * x_.ratio(point.x),
+                                100 * (1 - y_.ratio(point.y))));
+  legend_ = element("span class='peak'", element("i") + words) + legend_;
+}
+
 void Chart::boundary(double x) {
-  marks_ += element(fmt::format("line class='boundary' x1='{0:.2f}%' x2='{0:.2f}%' y2='100%'", 100 * x_.ratio(x)));
+  marks_ += element(fmt::format("line class='boundary' x1='{0:.4f}%' x2='{0:.4f}%' y2='100%'", 100 * x_.ratio(x)));
 }
 
-void Chart::span(double from, double to, const std::string& label) {
-  marks_ += element(
-      fmt::format("svg x='{:.2f}%' width='{:.2f}%'", 100 * x_.ratio(from), 100 * (x_.ratio(to) - x_.ratio(from))),
-      element("title", label) + element("rect class='span' width='100%' height='100%'") +
-          element("text class='label' x='5' y='50%' dy='4'", label));
-}
-
-Html Chart::figure(std::string_view id, const Html& title) const {
+Html Chart::figure(std::string_view id, const std::string& title) const {
   Html axes;
   for (const auto& tick : y_.ticks) {
     const double y = 100 * (1 - y_.ratio(tick.value));
     axes += element(fmt::format("line x2='100%' y1='{0:.2f}%' y2='{0:.2f}%'", y));
     axes += element(fmt::format("text x='-7' y='{:.2f}%' dy='4' text-anchor='end'", y), tick.label);
   }
+  Html x_labels;
   for (std::size_t i = 0; i < x_.ticks.size(); ++i) {
     const bool minor = x_.ticks.size() > (x_.long_labels ? 3U : 6U) && i % 2 == 1;  // A phone leaves it out.
-    axes += element(fmt::format("text{} x='{:.2f}%' y='100%' dy='15' text-anchor='middle'",
-                                minor ? " class='minor'" : "", 100 * x_.ratio(x_.ticks[i].value)),
-                    x_.ticks[i].label);
+    x_labels += element(fmt::format("text{} x='{:.2f}%' y='100%' dy='15' text-anchor='middle'",
+                                    minor ? " class='minor'" : "", 100 * x_.ratio(x_.ticks[i].value)),
+                        x_.ticks[i].label);
   }
   if (!x_.title.empty()) axes += element("text x='50%' y='100%' dy='32' text-anchor='middle'", x_.title);
   const Html drawing =
       element(fmt::format("svg viewBox='0 0 {0:.0f} {0:.0f}' preserveAspectRatio='none'", kChartSide), paths_);
+  const Html layers = element("svg", axes + element("g class='unzoomed'", x_labels + drawing)) +
+                      element("div class='marks'", element("svg", marks_));
+  const std::string plot = fmt::format("div class='plot' tabindex='0' data-low='{:g}' data-high='{:g}' data-unit='{}'",
+                                       y_.low / y_.unit, y_.high / y_.unit, Html(unit_in(title)).source());
   return element(id.empty() ? "figure" : fmt::format("figure id='{}'", id),
-                 element("figcaption", element("b", title) + legend_) +
-                     element("svg class='plot'", axes + drawing + marks_)) +
+                 element("figcaption", element("b", title) + legend_) + element(plot, layers)) +
          Html::markup("\n");
 }
 

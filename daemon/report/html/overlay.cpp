@@ -70,7 +70,8 @@ class OverlaidCharts {
 
   Html all() const {
     if (spans_.empty()) return element("p class='note'", "The runs have no samples of a phase that both have.");
-    Html charts = strip_of(spans_, timelines_[0]->run(), time_);
+    Html charts =
+        time_data(time_, {&columns_.front(), &columns_.back()}) + strip_of(spans_, timelines_[0]->run(), time_);
     for (const Overlay& overlay : overlays()) charts += draw(overlay);
     return charts + element("p class='note'",
                             "Each phase begins at the same place for both runs, with its set-up, and is as wide as the "
@@ -101,6 +102,7 @@ class OverlaidCharts {
     for (std::size_t side = 0; side < names_.size(); ++side) {
       const auto level_of = [&](const Column& column) { return overlay.level_of(column, timelines_.at(side)->run()); };
       panel.lines.push_back(trace_of(columns_.at(side), names_.at(side), series_colour(side), level_of));
+      panel.lines.back().side = side;
     }
     return draw_panel(std::move(panel), time_, spans_);
   }

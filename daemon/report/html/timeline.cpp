@@ -1,7 +1,5 @@
 #include "daemon/report/html/timeline.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
 #include <utility>
@@ -13,8 +11,6 @@
 
 namespace jetwatt::report {
 namespace {
-
-constexpr std::size_t kMostMarkedPhases = 60;
 
 Level level_named(const LevelsByName& levels, const std::string& key) {
   const auto found = levels.find(key);
@@ -45,51 +41,6 @@ Level rail_less(const Sample& sample, const std::string& rail, const std::vector
   return {whole.seconds, rest, rest, rest};
 }
 
-// Follows the means along each stretch of known columns, or else outlines the space between minima and maxima.
-Strokes strokes_of(const Trace& trace, bool outline) {
-  const auto& columns = *trace.columns;
-  const auto& levels = trace.levels;
-  Strokes strokes;
-  for (std::size_t first = 0, end = 1; first < columns.size(); first = end++) {
-    if (!levels[first]) continue;
-    while (end < columns.size() && levels[end] && !columns[end].after_gap) ++end;
-    const auto along = [&](double Level::*member) {
-      std::vector<ChartPoint> points{{columns[first].begin_seconds, levels[first].*member}};
-      for (std::size_t i = first; i < end; ++i)
-        points.push_back({(columns[i].begin_seconds + columns[i].sample.end_seconds) / 2, levels[i].*member});
-      points.push_back({columns[end - 1].sample.end_seconds, levels[end - 1].*member});
-      return points;
-    };
-    auto& stroke = strokes.emplace_back(along(outline ? &Level::max : &Level::mean));
-    if (!outline) continue;
-    const auto bottom = along(&Level::min);
-    stroke.insert(stroke.end(), bottom.rbegin(), bottom.rend());
-  }
-  return strokes;
-}
-
-// "7.5 to 12.0", in multiples of `unit`.
-std::string extremes_of(const Level& level, double unit) {
-  if (!level) return "no data";
-  const std::string low = signed_figure(level.min, unit);
-  const std::string high = signed_figure(level.max, unit);
-  return low == high ? low : low + " to " + high;
-}
-
-// Makes each layer's minimum its floor and its maximum its ceiling. Returns the highest.
-double pile_up(Traces& layers) {
-  std::vector<double> tops(layers.front().levels.size());
-  for (auto& layer : layers) {
-    for (std::size_t i = 0; i < tops.size(); ++i) {
-      Level& level = layer.levels[i];
-      if (!level) continue;
-      level.min = tops[i];
-      level.max = tops[i] += level.mean;
-    }
-  }
-  return std::ranges::max(tops);
-}
-
 }  // namespace
 
 void Timeline::add(Sample sample) {
@@ -97,7 +48,7 @@ void Timeline::add(Sample sample) {
   counts_.correct(sample);
   sample = sound_sample(sample);
   const double begin = sample.end_seconds - sample.seconds;
-  const double width = std::max(run_.seconds, sample.end_seconds) / kColumns;
+  const double width = std::max(run_.seconds, sample.end_seconds) / most_columns_;
   // A gap much narrower than a column could not be seen.
   const bool gap =
       !columns_.empty() && begin - columns_.back().sample.end_seconds > std::max(kJitterSeconds, width / 2);
@@ -106,6 +57,14 @@ void Timeline::add(Sample sample) {
 
   if (!phases_.empty() && (begin - phases_.back().end_seconds > kJitterSeconds || phases_.back().phase != sample.phase))
     last_count_seconds_.clear();
+
+  // A line of a log is a reading at its own time, however long it is until the next.
+  const double spread = run_.kind == RunKind::kImport ? 0 : sample.seconds;
+  const auto keep = [&](std::optional<HighestReading>& highest, const Level& level, const std::string& zone) {
+    if (level && (!highest || level.max > highest->value)) highest = {level.max, begin, spread, zone};
+  };
+  keep(highest_watts_, sample.module_watts, "");
+  for (const auto& [zone, celsius] : sample.zone_celsius) keep(highest_celsius_, celsius, zone);
 
   Column& column = columns_.back();
   for (const auto& [timer, times] : std::exchange(sample.timers, {}))
@@ -214,57 +173,6 @@ RailTraces rail_traces(const Timeline& timeline, const BoardSummary& board) {
   }
   if (has_remainder) traces.stacked.push_back(std::move(unmetered));
   return traces;
-}
-
-Html draw_panel(Panel panel, const Axis& time, const std::vector<PhaseSpan>& phases) {
-  const auto unknown = [](const Trace& trace) { return !trace.whole; };
-  for (Traces* traces : {&panel.limits, &panel.stacked, &panel.shades}) std::erase_if(*traces, unknown);
-  if (std::ranges::all_of(panel.lines, unknown) && panel.stacked.empty()) return {};
-  if (!panel.names_missing_lines) std::erase_if(panel.lines, unknown);
-  Level range;
-  for (const Traces* traces : {&panel.lines, &panel.limits}) {
-    for (const auto& trace : *traces) range.merge(trace.whole);
-  }
-  if (!panel.stacked.empty()) range.max = std::max(range.max, pile_up(panel.stacked));
-  if (panel.prefixed_unit != nullptr) {
-    const Prefix prefix = prefix_for(range.max);
-    panel.unit = prefix.unit;
-    panel.title += fmt::format(", {}{}", prefix.symbol, panel.prefixed_unit);
-  }
-
-  Chart chart(time, value_axis(panel.from_zero ? std::min(range.min, 0.0) : range.min, range.max, panel.unit));
-  for (auto& trace : panel.shades) {
-    for (auto& level : trace.levels) level = {level.seconds, 0, chart.y().low, chart.y().high};
-    chart.draw(trace.colour + " shade", strokes_of(trace, true));
-  }
-  for (const auto& trace : panel.stacked) {
-    chart.draw(trace.colour + " area", strokes_of(trace, true));
-    chart.key(trace.colour, trace.label, "mean " + signed_figure(trace.whole.mean, panel.unit));
-  }
-  const auto draw_line = [&](const Trace& trace, const char* style) {
-    chart.draw(trace.colour + style, strokes_of(trace, false));
-    chart.key(trace.colour + style, trace.label, extremes_of(trace.whole, panel.unit));
-  };
-  for (const auto& trace : panel.lines) {
-    chart.draw(trace.colour + " band", strokes_of(trace, true));
-    draw_line(trace, " line");
-  }
-  for (const auto& trace : panel.limits) draw_line(trace, " dashed");
-  for (const auto& trace : panel.shades) chart.key(trace.colour + " shade", trace.label);
-  if (phases.size() <= kMostMarkedPhases) {
-    for (std::size_t i = 1; i < phases.size(); ++i) chart.boundary(phases[i].begin_seconds);
-  }
-  return chart.figure(panel.id, panel.title);
-}
-
-Html strip_of(const std::vector<PhaseSpan>& phases, const RunResult& run, const Axis& time) {
-  if (phases.size() > kMostMarkedPhases)
-    return element("p class='note'", fmt::format("The {} phases are too many to mark.", phases.size()));
-  Chart chart({time.low, time.high}, {});
-  for (const auto& span : phases) {
-    if (span.phase < run.phases.size()) chart.span(span.begin_seconds, span.end_seconds, run.phases[span.phase].name);
-  }
-  return chart.figure("phase-strip", "");
 }
 
 }  // namespace jetwatt::report

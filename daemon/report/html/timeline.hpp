@@ -3,6 +3,7 @@
 #include <array>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,13 +35,24 @@ struct PhaseSpan {
   double end_seconds = 0;
 };
 
+// The highest reading of a quantity, and the first sample that has it.
+struct HighestReading {
+  double value = 0;
+  double begin_seconds = 0;
+  double seconds = 0;
+  std::string zone;  // Of a temperature.
+};
+
 // A run's samples, thinned as they stream past to a number of columns that does not grow with the run's length.
 class Timeline {
  public:
-  static constexpr double kColumns = 500;  // Uneven samples and gaps can make up to twice as many.
+  // A chart is drawn with the first number of columns, and zooming shows the second. Uneven samples and gaps can make
+  // up to twice as many.
+  static constexpr double kDrawnColumns = 500;
+  static constexpr double kColumns = 2000;
 
   // The run must outlive it.
-  explicit Timeline(const RunResult& run) : run_(run) {}
+  explicit Timeline(const RunResult& run, double columns = kColumns) : run_(run), most_columns_(columns) {}
 
   void add(Sample sample);
 
@@ -48,15 +60,20 @@ class Timeline {
   const std::vector<Column>& columns() const { return columns_; }
   const std::vector<PhaseSpan>& phases() const { return phases_; }
   std::size_t samples() const { return samples_; }
+  const std::optional<HighestReading>& highest_watts() const { return highest_watts_; }
+  const std::optional<HighestReading>& highest_celsius() const { return highest_celsius_; }
 
  private:
   void add_work(Column& column, const Sample& sample) const;
   void add_items(const Sample& sample);
 
   const RunResult& run_;
+  double most_columns_;
   std::vector<Column> columns_;
   std::vector<PhaseSpan> phases_;
   std::size_t samples_ = 0;
+  std::optional<HighestReading> highest_watts_;
+  std::optional<HighestReading> highest_celsius_;
   RisingCounts counts_;
   std::map<std::string, double> last_count_seconds_;  // By item, since the last gap or the start of the phase.
 };
@@ -69,6 +86,7 @@ struct Trace {
   const std::vector<Column>* columns = nullptr;
   std::vector<Level> levels;  // One for each column.
   Level whole;
+  std::size_t side = 0;  // Which of the lists of columns in time_data() it has.
 };
 using Traces = std::vector<Trace>;
 
@@ -87,11 +105,22 @@ struct Panel {
   Traces shades;
   const char* prefixed_unit = nullptr;  // "OP/s": it follows the title, with the SI prefix that suits the values.
   bool names_missing_lines = false;
+  std::optional<HighestReading> peak;
 };
 
 Html draw_panel(Panel panel, const Axis& time, const std::vector<PhaseSpan>& phases);
-// The names of the run's phases, to stand above the panels.
+
+struct NamedSpan {
+  std::string name;
+  double begin_seconds = 0;
+  double end_seconds = 0;
+};
+// A row of boxes to stand above the panels. Each has a number, and its name if that fits. The caption has all names.
+Html strip_of(const std::vector<NamedSpan>& spans, const Axis& time);
 Html strip_of(const std::vector<PhaseSpan>& phases, const RunResult& run, const Axis& time);
+// What charts.js needs for all the panels of a page: their axis, and when each column begins and ends. It shows as a
+// line that says how to use the charts, and only if the script runs.
+Html time_data(const Axis& time, const std::vector<const std::vector<Column>*>& sides);
 
 // An item's rate in a column of `run`. Where only a whole command has a rate, as with `--count`, it is that one.
 Level item_rate(const RunResult& run, const Column& column, const std::string& item);

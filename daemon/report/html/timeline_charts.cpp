@@ -9,17 +9,26 @@
 namespace jetwatt::report {
 namespace {
 
+// A stretch of the recorder has the local time, in which it was asked for. An imported log has UTC, as which its stamps
+// were read, so the axis shows the times that stand in the log.
+Axis axis_for(const RunResult& run, const Timeline& timeline) {
+  const double start = run.start_timestamp_seconds;
+  if (run.kind == RunKind::kRecording) return clock_axis({start, local_time_zone(start + run.seconds)}, run.seconds);
+  const double seconds = std::max(run.seconds, timeline.columns().back().sample.end_seconds);
+  const bool is_dated_log = run.kind == RunKind::kImport && std::ranges::none_of(run.notes, [](const Note& note) {
+                              return note.code == "log_without_date";
+                            });
+  return is_dated_log ? clock_axis({start, {0, "UTC"}}, seconds) : time_axis(seconds);
+}
+
 class TimelineCharts {
  public:
   TimelineCharts(const RunResult& run, const Timeline& timeline)
-      : run_(run),
-        timeline_(timeline),
-        columns_(timeline.columns()),
-        time_(is_recording() ? clock_axis(run.start_timestamp_seconds, run.seconds)
-                             : time_axis(std::max(run.seconds, timeline.columns().back().sample.end_seconds))) {}
+      : run_(run), timeline_(timeline), columns_(timeline.columns()), time_(axis_for(run, timeline)) {}
 
   Html all() const {
-    Html charts = phase_strip() + draw(rate_panel("throughput", "Throughput", "OP/s", &Column::ops_per_second)) +
+    Html charts = time_data(time_, {&columns_}) + phase_strip() +
+                  draw(rate_panel("throughput", "Throughput", "OP/s", &Column::ops_per_second)) +
                   draw(rate_panel("bandwidth", "Data moved", "B/s", &Column::bytes_per_second)) + draw(items_panel()) +
                   draw(timers_panel()) + draw(power_panel()) + draw(clock_panel()) + draw(temperature_panel());
     if (is_recording()) charts += draw(throttling_panel()) + draw(alarm_panel());
@@ -50,13 +59,11 @@ class TimelineCharts {
   }
 
   // Alarm counts advance about every 2 s, and a cooling device toggles at its trip, so steady throttling has short
-  // gaps. A count is shaded where it rises, and a flag where it is set.
-  Trace shade(const char* label, const char* colour, Level Sample::*level, bool is_count) const {
+  // gaps.
+  Trace shade(const char* label, const char* colour, const std::function<bool(const Sample&)>& applies) const {
     constexpr double kLongestGapSeconds = 5;
-    Trace trace = trace_of(columns_, label, colour, [&](const Column& c) {
-      const bool applies = (is_count ? (c.sample.*level).rise() : (c.sample.*level).max) > 0;
-      return applies ? Level{.seconds = 1} : Level{};
-    });
+    Trace trace = trace_of(columns_, label, colour,
+                           [&](const Column& c) { return applies(c.sample) ? Level{.seconds = 1} : Level{}; });
     std::optional<std::size_t> last;
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       if (!trace.levels[i]) continue;
@@ -68,8 +75,26 @@ class TimelineCharts {
     return trace;
   }
 
-  Trace heat_shade() const { return shade("thermal throttling", "bad", &Sample::thermally_throttled, false); }
-  Trace sag_shade() const { return shade("under-voltage events", "c3", &Sample::under_voltage_events, true); }
+  Trace heat_shade() const {
+    return shade("thermal throttling", "bad", [](const Sample& sample) { return sample.thermally_throttled.max > 0; });
+  }
+
+  Trace sag_shade() const {
+    return shade("under-voltage events", "c3",
+                 [](const Sample& sample) { return sample.under_voltage_events.rise() > 0; });
+  }
+
+  // A healthy board raises a few over-current alarms too, so they are shaded only where the analysis blames them.
+  // Where the load counts its cycles, the analysis does that for the whole phase and not for each sample.
+  Trace over_current_shade() const {
+    const std::string cause = name(Limiter::kOverCurrent);
+    return shade("over-current throttling", "warn", [&](const Sample& sample) {
+      if (sample.over_current_events && sample.over_current_events.rise() <= 0) return false;
+      if (sample.throttled_by.contains(cause) || sample.maybe_throttled_by.contains(cause)) return true;
+      return !is_recording() && sample.over_current_events && sample.phase < run_.phases.size() &&
+             throttle_causes(run_.phases[sample.phase]).contains(type_of(Limiter::kOverCurrent).throttle);
+    });
+  }
 
   Panel rate_panel(const char* id, const char* title, const char* unit, LevelsByName Column::*rates) const {
     const auto rates_of = [&](const Column& c) -> const LevelsByName& { return c.*rates; };
@@ -112,7 +137,8 @@ class TimelineCharts {
             .lines = std::move(rails.outside),
             .limits = {member("budget", "warn", &Sample::budget_watts), member("target", "c3", &Sample::target_watts),
                        check_limit(parse<CheckKind>("max_power"))},
-            .stacked = std::move(rails.stacked)};
+            .stacked = std::move(rails.stacked),
+            .peak = timeline_.highest_watts()};
   }
 
   Panel clock_panel() const {
@@ -121,8 +147,9 @@ class TimelineCharts {
             .unit = 1e6,
             .lines = {member("reported", "c1", &Sample::gpu_hertz), trace_of(columns_, "counted", "c0", counted_clock)},
             .limits = {member("cap", "faint", &Sample::gpu_cap_hertz)},
-            .shades = {heat_shade(), shade("over-current events", "warn", &Sample::over_current_events, true),
-                       sag_shade(), shade("at the power limit", "faint", &Sample::power_capped, false)}};
+            .shades = {heat_shade(), over_current_shade(), sag_shade(),
+                       shade("at the power limit", "faint",
+                             [](const Sample& sample) { return sample.power_capped.max > 0; })}};
   }
 
   Panel temperature_panel() const {
@@ -135,7 +162,8 @@ class TimelineCharts {
             .limits = {constant("throttles at", "warn",
                                 phase != nullptr ? phase->conditions.throttle_celsius : std::nullopt),
                        check_limit(parse<CheckKind>("max_temperature"))},
-            .shades = {heat_shade()}};
+            .shades = {heat_shade()},
+            .peak = timeline_.highest_celsius()};
   }
 
   // The alarms' counts advance about every 2 s, so a rate or a cost is that of the columns of the last few seconds.
@@ -220,27 +248,27 @@ class TimelineCharts {
   }
 
   // A run with very many working stretches lists only the first ones, so its end may stay unmarked.
-  void mark_working_part(Chart& chart, const GpuResult& gpu) const {
+  std::vector<NamedSpan> working_spans(const GpuResult& gpu) const {
+    std::vector<NamedSpan> spans;
     double at = 0;
     double unmarked_seconds = gpu.working_seconds;
     for (const auto& span : gpu.working) {
-      if (span.start_seconds > at) chart.span(at, span.start_seconds, at == 0 ? "start-up" : "idle");
-      chart.span(span.start_seconds, at = span.end_seconds, "working");
+      if (span.start_seconds > at) spans.push_back({at == 0 ? "start-up" : "idle", at, span.start_seconds});
+      spans.push_back({"working", span.start_seconds, at = span.end_seconds});
       unmarked_seconds -= span.end_seconds - span.start_seconds;
     }
-    if (at < run_.seconds && unmarked_seconds < 0.01) chart.span(at, run_.seconds, "idle");
+    if (at < run_.seconds && unmarked_seconds < 0.01) spans.push_back({"idle", at, run_.seconds});
+    return spans;
   }
 
   Html phase_strip() const {
-    if (is_recording()) {
+    if (time_.clock) {
+      const auto words = is_recording() ? local_timestamp : timestamp;
       const double start = run_.start_timestamp_seconds;
-      return element("p class='note'",
-                     fmt::format("From {} to {}.", local_timestamp(start), local_timestamp(start + run_.seconds)));
+      return element("p class='note'", fmt::format("From {} to {}.", words(start), words(start + run_.seconds)));
     }
     if (run_.phases.size() != 1 || !run_.phases.front().gpu) return strip_of(timeline_.phases(), run_, time_);
-    Chart chart({time_.low, time_.high}, {});
-    mark_working_part(chart, *run_.phases.front().gpu);
-    return chart.figure("phase-strip", "");
+    return strip_of(working_spans(*run_.phases.front().gpu), time_);
   }
 
   Html draw(Panel panel) const { return draw_panel(std::move(panel), time_, timeline_.phases()); }
@@ -258,7 +286,7 @@ Html timeline_charts(const RunResult& run, const Timeline& timeline) {
   std::string note =
       "A line is the mean, and the band around it reaches the lowest and highest reading. A break means no data. "
       "Shading marks any throttling, however brief, and joins what is up to 5 s apart.";
-  if (run.kind != RunKind::kRecording)
+  if (run.kind != RunKind::kRecording && run.kind != RunKind::kImport)
     note += " Set-up and settling are drawn, though the figures elsewhere leave them out.";
   return TimelineCharts(run, timeline).all() + element("p class='note'", note);
 }

@@ -84,8 +84,10 @@ Html mode_chart(const std::vector<CommandPoint>& curve, ModeCost* cost, bool Com
   Axis power = value_axis(0, most.x);
   power.title = "Module power, W";
   Chart chart(power, value_axis(0, most.y * 1.05, prefix.unit));
-  for (const auto& [point, at] : dots)
-    chart.dot(point->*mark ? "good" : "c0", at, point->phase, point->*mark ? label : "");
+  for (const auto& [point, at] : dots) {
+    const auto tip = fmt::format("{}: {} at {}", point->phase, scaled(at.y, unit), watts(at.x));
+    chart.dot(point->*mark ? "good" : "c0", at, tip, point->*mark ? label : "");
+  }
   const auto& item = curve.front().item;
   return chart.figure(
       "", fmt::format("{} for {}, {}{}", quantity, item ? "each " + *item : "the whole command", prefix.symbol, unit));

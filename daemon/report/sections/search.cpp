@@ -182,8 +182,11 @@ Html search_chart(const RunResult& run, const Timeline&) {
         fmt::format("{}, {}: {}", trial.phase, caps_words(trial), figures_words(run, trial.per_second, trial.watts)),
         trial.original && !is_of_answer(search, trial) ? "before" : "");
   }
-  if (const auto& best = search.optimum)
-    chart.dot("good", {best->watts, best->per_second}, caps_words(*best), "answer");
+  if (const auto& best = search.optimum) {
+    const auto tip =
+        fmt::format("The answer, {}: {}", caps_words(*best), figures_words(run, best->per_second, best->watts));
+    chart.dot("good", {best->watts, best->per_second}, tip, "answer");
+  }
   const std::string unit = run.command ? search.item.value_or("runs") + "/s" : prefix.symbol + "OP/s";
   return element("div class='pair'", chart.figure("frontier", "Rate against power, " + unit));
 }

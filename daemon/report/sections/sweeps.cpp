@@ -155,8 +155,11 @@ Html curve_chart(const std::vector<LoadPoint>& curve, std::optional<double> Load
   power.title = "Module power, W";
   Chart chart(power, value_axis(0, most.y * 1.05, prefix.unit));
   chart.draw(colour + " line", line);
-  for (std::size_t i = 0; i < drawn.size(); ++i)
-    chart.dot(drawn[i]->best ? "good" : colour, line[0][i], drawn[i]->phase, drawn[i]->best ? "most efficient" : "");
+  for (std::size_t i = 0; i < drawn.size(); ++i) {
+    const ChartPoint at = line[0][i];
+    const auto tip = fmt::format("{}: {} at {}", drawn[i]->phase, scaled(at.y, unit), watts(at.x));
+    chart.dot(drawn[i]->best ? "good" : colour, at, tip, drawn[i]->best ? "most efficient" : "");
+  }
   return chart.figure("", fmt::format("{}, {}{}", title, prefix.symbol, unit));
 }
 
@@ -180,7 +183,10 @@ Html transfer_chart(const WorkloadResult& load) {
     const auto colour = series_colour(index++);
     chart.draw(colour + " line", {points});
     chart.key(colour + " line", label);
-    for (const auto& point : points) chart.dot(colour, point, scaled(point.y, "B/s"));
+    for (const auto& point : points) {
+      const std::string payload = payload_size(std::llround(std::exp2(point.x)));
+      chart.dot(colour, point, fmt::format("{}, {}: {}", payload, label, scaled(point.y, "B/s")));
+    }
   }
 
   return chart.figure("", load.device.label() + ", GB/s");

@@ -26,7 +26,8 @@ void read_recorder(const PastRequest& request, bool with_runs, LivePast& past) {
   RecorderReader recorder(request.config.state_dir, request.time, request.uncommitted);
   const Stretch stretch{recorder.now_seconds() - request.range_seconds, recorder.now_seconds()};
   RunResult run{.seconds = request.range_seconds};
-  report::Timeline timeline(run);
+  // The page is drawn again every few seconds, so it keeps no more columns than it draws.
+  report::Timeline timeline(run, report::Timeline::kDrawnColumns);
   run = made_public(recorder.as_run(stretch, [&](const Sample& sample) { timeline.add(sample); }));
   past.charts = report::timeline_charts(run, timeline);
   // Gaps show in the charts, and the page has no figures of the whole range.

@@ -24,17 +24,20 @@ TEST(Timeline, AClockAxisHasRoundTimesAndNamesItsZone) {
     for (const auto& tick : axis.ticks) all += tick.label + '|';
     return all;
   };
+  const auto local_axis = [](double start, double seconds) {
+    return clock_axis({start, local_time_zone(start)}, seconds);
+  };
   setenv("TZ", "IST-5:30", 1);
   tzset();
-  EXPECT_EQ(labels(clock_axis(kChristmas + 60, 2 * 86400)), "12:00 +0530|Dec 26|12:00|Dec 27|");
-  EXPECT_EQ(clock_axis(kChristmas + 60, 2 * 86400).ticks.front().value, 6.5 * 3600 - 60);
+  EXPECT_EQ(labels(local_axis(kChristmas + 60, 2 * 86400)), "12:00 +0530|Dec 26|12:00|Dec 27|");
+  EXPECT_EQ(local_axis(kChristmas + 60, 2 * 86400).ticks.front().value, 6.5 * 3600 - 60);
   setenv("TZ", "UTC", 1);
   tzset();
-  const Axis minutes = clock_axis(kChristmas - 130, 300);
+  const Axis minutes = local_axis(kChristmas - 130, 300);
   EXPECT_EQ(labels(minutes), "23:58 UTC|23:59|Dec 25|00:01|00:02|");
   EXPECT_EQ(minutes.ticks.front().value, 10);
-  EXPECT_EQ(labels(clock_axis(kChristmas + 60, 2 * 86400)), "12:00 UTC|Dec 26|12:00|Dec 27|");
-  EXPECT_EQ(clock_axis(kChristmas + 60, 30 * 86400).ticks.size(), 6U);
+  EXPECT_EQ(labels(local_axis(kChristmas + 60, 2 * 86400)), "12:00 UTC|Dec 26|12:00|Dec 27|");
+  EXPECT_EQ(local_axis(kChristmas + 60, 30 * 86400).ticks.size(), 6U);
 }
 
 TEST(Timeline, TicksAreRoundInTheAxisOwnUnit) {
