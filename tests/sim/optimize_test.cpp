@@ -53,6 +53,11 @@ class Optimize : public ::testing::Test {
   VirtualHost host_{healthy_board(kModule)};
 };
 
+TEST_F(Optimize, ACountOfLossesIsNotTheRateOfAProgramThatExits) {
+  host_.program = {.frames = 100, .counts = {{"frame", 1}, {"dropped", 10}}};
+  EXPECT_EQ(search(search_of_program({.budget_watts = 13})).search.value().item, "frame");
+}
+
 TEST_F(Optimize, AProgramThatCountsStartsOnceAndItsFiguresAreThoseOfALongRun) {
   host_.program.start_up_seconds = 90;
   const RunResult run = search(search_of_program({.budget_watts = 13}));

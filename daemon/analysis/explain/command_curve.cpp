@@ -22,7 +22,7 @@ std::optional<std::string> item_of_every_mode(const std::vector<PhaseResult>& ph
       const auto found = phase.counts.find(entry.first);
       return command_succeeded(phase) && (found == phase.counts.end() || found->second.count <= 0);
     };
-    if (!declared.empty() && !declared.contains(entry.first)) continue;
+    if (declared.empty() ? counts_losses(entry.first) : !declared.contains(entry.first)) continue;
     if (entry.second.count <= most || std::any_of(first, phases.end(), lacks_it)) continue;
     item = entry.first;
     most = entry.second.count;

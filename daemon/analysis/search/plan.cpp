@@ -108,8 +108,8 @@ Obstacle take_item(SearchPlan& plan, const Items& counted, RunResult& run) {
                 "--rate needs items, and the command counted none: give their number, as in --count frame=300");
   if (has_rate && counted.size() > 1)
     return Note("no_item", "--rate could be of any of " + list_of_names(counted) + ": name one with --item");
-  if (!plan.item && !counted.empty())
-    plan.item = std::ranges::max_element(counted, {}, &Items::value_type::second)->first;
+  const auto rank = [](const auto& item) { return std::pair(!counts_losses(item.first), item.second); };
+  if (!plan.item && !counted.empty()) plan.item = std::ranges::max_element(counted, {}, rank)->first;
   run.search->item = plan.item;
   return std::nullopt;
 }
