@@ -5,24 +5,41 @@
 #include <algorithm>
 
 #include "daemon/analysis/run_types.hpp"
+#include "daemon/report/answers/answers.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
 
 namespace jetwatt::report {
 namespace {
 
+constexpr std::size_t kWidestName = 20;
+
+// Long names that begin alike lose that beginning: "…fan A" and "…fan B".
+RunNames shortened_names(RunNames names) {
+  constexpr std::size_t kSharedColumns = 10;
+  for (std::string& each : names) each = text::printable(each);
+  if (std::max(width(names[0]), width(names[1])) <= kWidestName) return names;
+  const auto alike = static_cast<std::size_t>(std::ranges::mismatch(names[0], names[1]).in1 - names[0].begin());
+  const std::size_t alike_columns = width(text::printable(names[0].substr(0, alike)));
+  const std::size_t dropped =
+      alike_columns > kSharedColumns ? clip(names[0], alike_columns - kSharedColumns).size() : 0;
+  for (std::string& each : names) {
+    if (dropped > 0) each = "…" + each.substr(dropped);
+    if (width(each) > kWidestName) each = clip(each, kWidestName - 1) + "…";
+  }
+  return names;
+}
+
 // The first of these that tells the two apart: their labels, their hosts, their numbers.
 RunNames short_names(const RunResult& first, const RunResult& second) {
-  constexpr std::size_t kWidest = 20;
   const auto number = [](const RunResult& run) { return run.id ? fmt::format("Run {}", *run.id) : run.plan; };
   const auto label = [&](const RunResult& run) { return run.label.value_or(number(run)); };
   std::vector<RunNames> choices;
   if (first.label || second.label) choices.push_back({label(first), label(second)});
   if (first.host && second.host) choices.push_back({*first.host, *second.host});
   choices.push_back({number(first), number(second)});
-  for (RunNames& names : choices) {
-    for (std::string& each : names) each = clip(text::printable(each), kWidest);
-    if (names[0] != names[1]) return names;
+  for (const RunNames& choice : choices) {
+    if (RunNames names = shortened_names(choice); names[0] != names[1]) return names;
   }
   return {"First", "Second"};
 }
@@ -55,6 +72,7 @@ class ComparedRuns {
       : runs_{&first, &second}, names_(short_names(first, second)), comparison_(compare(first, second)) {}
 
   const RunNames& names() const { return names_; }
+  Answer answer() const { return answer_of(*runs_[0], *runs_[1], comparison_, names_); }
   bool simulated() const { return runs_[0]->simulated || runs_[1]->simulated; }
 
   void add_design(Printer& page) const {
@@ -160,12 +178,14 @@ Html run_details_html(const RunResult& run, const std::string& short_name, std::
 std::string comparison_text(const RunResult& first, const RunResult& second, Terminal terminal) {
   const ComparedRuns runs(first, second);
   Page page(terminal);
+  print_answer(page, runs.answer());
   if (runs.simulated()) page.paragraph({kSimulatedNotice, Tone::kWarning});
   add_run_details(page, first, runs.names()[0]);
   add_run_details(page, second, runs.names()[1]);
   runs.add_design(page);
   runs.add_conditions(page);
   runs.add_phase_tables(page, kMostPhases);
+  repeat_if_scrolled_away(page, terminal, runs.answer());
   return page.text();
 }
 
@@ -173,7 +193,7 @@ std::string comparison_html(const Timeline& first, const Timeline& second) {
   const ComparedRuns runs(first.run(), second.run());
   const RunNames& names = runs.names();
   const std::string title = fmt::format("{} against {}", names[0], names[1]);
-  Html body = element("header", element("div", element("h1", title)));
+  Html body = element("header", element("div", element("h1", title))) + answer_html(runs.answer());
   body += element("div class='pair'",
                   run_details_html(first.run(), names[0], 0) + run_details_html(second.run(), names[1], 1));
   body += printed_section("design", ComparedRuns::kDesignTitle, [&](Printer& page) { runs.add_design(page); });

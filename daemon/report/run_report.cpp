@@ -5,6 +5,7 @@
 #include "daemon/analysis/explain/explanation.hpp"
 #include "daemon/analysis/run_types.hpp"
 #include "daemon/analysis/search/words.hpp"
+#include "daemon/report/answers/answers.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
 
@@ -35,13 +36,21 @@ bool is_explained(const RunResult& run) {
   return run.kind == RunKind::kExplain && explained_phase(run) != nullptr;
 }
 
+bool has_gap_as_a_detail(const RunResult& run) {
+  return is_no_search(run) && !is_explained(run);
+}
+
 bool lists_phases(const RunResult& run) {
   return !type_of(run.kind).has_own_table;
 }
 
 // The text of a plan with several phases is longer than a screen.
+bool has_closing_summary(const RunResult& run) {
+  return is_soak(run.kind) && run.phases.size() > 1;
+}
+
 void add_ending(Printer& page, const RunResult& run) {
-  if (is_soak(run.kind) && run.phases.size() > 1) return add_closing_summary(page, run);
+  if (has_closing_summary(run)) return add_closing_summary(page, run);
   add_verdict(page, run);
 }
 
@@ -67,16 +76,18 @@ struct Section {
 constexpr Section kSections[] = {
     {"", "", add_header, every_run, nullptr, summary_html},
     {"checks", "Checks", nullptr, nullptr, nullptr, checks_html},
+    {"qualification", "Qualification", nullptr, nullptr, nullptr, qualification_html},
     {"bench", "Benchmark", add_bench_tables, kind_is<RunKind::kBench>, kind_is<RunKind::kBench>},
     {"curve", "Efficiency curve", add_curve, is_load_curve, is_load_curve, curve_charts},
     {"modes", "Power modes", add_command_modes, is_command_sweep, is_command_sweep, command_mode_charts},
     {"search", "Search of the clocks", add_search, is_search, is_search, search_chart},
     {"transfers", "Transfer rate by size", add_transfer_tables, kind_is<RunKind::kTransfer>, every_run,
      transfer_charts},
-    {"gap", "From the peak to the achieved rate", add_gap, is_explained, is_no_search},
-    {"experiments", "Experiments", add_experiments, is_explained, is_explained},
-    {"findings", "Findings", add_findings, is_explained, every_run},
+    {"gap", "From the peak to the achieved rate", add_gap, is_explained, is_explained},
+    {"watts", "Where the watts go", add_watts_by_rail, is_explained, is_explained},
     {"advice", "Advice, with the measured gain of each change alone", add_advice, is_explained, every_run},
+    {"findings", "Findings", add_findings, is_explained, every_run},
+    {"experiments", "Experiments", add_experiments, is_explained, is_explained},
     {"counts", "Items counted", add_counts, nullptr, lists_phases},
     {"timers", "Timers", add_timers, nullptr, lists_phases},
     {"program", "What limits the program", add_program, nullptr, is_no_search},
@@ -85,6 +96,7 @@ constexpr Section kSections[] = {
     {"spikes", "The worst spikes", add_spikes, nullptr, is_no_search},
     {"timelines", "Timelines", nullptr, nullptr, nullptr, timeline_charts},
     {"phases", "Phases", add_phases, lists_phases, nullptr, phases_html},
+    {"gap", "From the peak to the achieved rate", add_gap, nullptr, has_gap_as_a_detail},
     {"command", "Command", add_command, lists_phases, lists_phases},
     {"", "", add_counts, lists_phases},
     {"", "", add_timers, lists_phases},
@@ -93,7 +105,7 @@ constexpr Section kSections[] = {
     {"", "", add_threads, is_no_search},
     {"", "", add_program, is_no_search},
     {"", "", add_battery, every_run},
-    {"qualification", "Qualification", add_qualification, every_run, nullptr, qualification_html},
+    {"", "", add_qualification, every_run},
     {"last-readings", "Before the run was cut off", add_last_readings, every_run, every_run},
     {"baseline", "Baseline", add_baseline, every_run, every_run},
     {"", "", add_checks, every_run},
@@ -119,6 +131,7 @@ std::string run_text(const RunResult& run, Terminal terminal) {
   for (const Section& section : kSections) {
     if (section.in_text != nullptr && section.in_text(run)) section.print(page, run);
   }
+  if (!has_closing_summary(run)) repeat_if_scrolled_away(page, terminal, answer_of(run));
   return page.text();
 }
 
@@ -143,7 +156,7 @@ std::string progress_line(const LiveRun& live) {
     if (recent->module_power_watts.mean) parts.push_back(watts(recent->module_power_watts.mean));
     if (recent->ops_per_joule) parts.push_back(efficiency(recent->ops_per_joule, recent->workloads.front()));
     if (const auto* zone = hottest_zone(*recent)) parts.push_back(celsius(zone->second.max));
-    if (recent->limiter) parts.push_back(name(*recent->limiter));
+    if (recent->limiter) parts.push_back(limiter_words(*recent->limiter));
   }
   return text::printable(text::join(parts, "  "));
 }

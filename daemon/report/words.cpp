@@ -7,6 +7,7 @@
 #include <cmath>
 #include <ctime>
 
+#include "daemon/analysis/run_types.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt::report {
@@ -94,6 +95,51 @@ const std::pair<const std::string, Statistic>* hottest_zone(const PhaseResult& p
   return phase.doubts.temperature ? nullptr : hottest_among(phase.temperature_celsius, &Statistic::max);
 }
 
+const PhaseResult& most_power_phase(const RunResult& run) {
+  return *std::ranges::max_element(run.phases, {},
+                                   [](const PhaseResult& phase) { return phase.module_power_watts.max; });
+}
+
+const PhaseResult& hottest_phase(const RunResult& run) {
+  return *std::ranges::max_element(run.phases, {}, &PhaseResult::highest_celsius);
+}
+
+std::string moment_words(const RunResult& run, std::optional<double> seconds_after_start) {
+  if (!seconds_after_start) return "";
+  const double seconds = std::max(*seconds_after_start, 0.0);
+  const bool is_dated = type_of(run.kind).work == RunType::kPastReadings &&
+                        std::ranges::count(run.notes, "log_without_date", &Note::code) == 0;
+  return is_dated ? " at " + started(run, seconds) : " after " + duration(seconds);
+}
+
+std::string started(const RunResult& run, double later_seconds) {
+  const bool is_recording = run.kind == RunKind::kRecording;
+  return (is_recording ? local_timestamp : timestamp)(run.start_timestamp_seconds + later_seconds);
+}
+
+std::optional<std::string> rate_of_phase(const PhaseResult& phase) {
+  if (const auto item = phase.main_item())
+    return items_a_second(phase.counts.at(*item).per_second) + ' ' + *item + "/s";
+  if (phase.workloads.empty()) return std::nullopt;
+  const WorkloadResult& load = phase.workloads.front();
+  return load.ops_per_second || load.bytes_per_second ? std::optional(speed(load)) : std::nullopt;
+}
+
+std::string limiter_words(std::string_view limiter_name) {
+  constexpr std::pair<std::string_view, const char*> kSpellings[] = {{"over_current", "over-current"},
+                                                                     {"under_voltage", "under-voltage"},
+                                                                     {"cuda_cores", "CUDA cores"},
+                                                                     {"gpu_unused", "GPU unused"}};
+  for (const auto& [spelt, words] : kSpellings) {
+    if (spelt == limiter_name) return words;
+  }
+  return spaced(std::string(limiter_name));
+}
+
+std::string limiter_words(Limiter limiter) {
+  return limiter_words(name(limiter));
+}
+
 std::string throttled_by(const std::map<std::string, double>& causes) {
   std::vector<std::string> parts;
   parts.reserve(causes.size());
@@ -118,13 +164,13 @@ std::string payload_size(std::int64_t bytes) {
   return fmt::format("{} {}", bytes, kUnits[unit]);
 }
 
-std::string direction_words(std::string direction) {
-  std::replace(direction.begin(), direction.end(), '_', ' ');
-  return direction;
+std::string spaced(std::string name) {
+  std::ranges::replace(name, '_', ' ');
+  return name;
 }
 
 std::string describe(const Cliff& cliff) {
-  return fmt::format("{}, {} memory, falls from {} at {} to {} at {}", direction_words(cliff.direction), cliff.memory,
+  return fmt::format("{}, {} memory, falls from {} at {} to {} at {}", spaced(cliff.direction), cliff.memory,
                      scaled(cliff.from_bytes_per_second, "B/s"), payload_size(cliff.from_bytes),
                      scaled(cliff.to_bytes_per_second, "B/s"), payload_size(cliff.to_bytes));
 }

@@ -30,7 +30,8 @@ std::string describe(const Budget& budget);
 
 // "host to device, pinned memory, falls from..."
 std::string describe(const Cliff& cliff);
-std::string direction_words(std::string direction);
+// "host to device", for host_to_device.
+std::string spaced(std::string name);
 
 // "by heat", or "by heat for 20 s and over-current for 95 s", from the seconds of each cause.
 std::string throttled_by(const std::map<std::string, double>& causes);
@@ -40,11 +41,22 @@ std::string final_celsius_words(const ThermalResult& thermal);
 std::string baseline_words(const BaselineResult& baseline);
 // "64 KiB"
 std::string payload_size(std::int64_t bytes);
-// The one with the highest peak; null without zones.
 // Null unless a start-up or pauses set it apart from the whole phase.
 const WorkingPart* working_part(const PhaseResult& phase);
-// Null if there is none, or the temperatures are in doubt.
+// The one with the highest peak. Null if there is none, or the temperatures are in doubt.
 const std::pair<const std::string, Statistic>* hottest_zone(const PhaseResult& phase);
+// The phases with the highest peaks, of a run that has any.
+const PhaseResult& most_power_phase(const RunResult& run);
+const PhaseResult& hottest_phase(const RunResult& run);
+// " at 2026-01-31 03:12:05 UTC" for readings of the past, and otherwise " after 75 s". Empty if the time is unknown.
+std::string moment_words(const RunResult& run, std::optional<double> seconds_after_start);
+// The run's timestamp, with so many seconds added.
+std::string started(const RunResult& run, double later_seconds = 0);
+// Of its first load, or else of its main item.
+std::optional<std::string> rate_of_phase(const PhaseResult& phase);
+// "small kernels", for the name small_kernels.
+std::string limiter_words(std::string_view limiter_name);
+std::string limiter_words(Limiter limiter);
 
 // Figures for people. An unknown one is "-".
 
@@ -105,7 +117,7 @@ inline constexpr DesignFigureType kDesignFigureTypes[] = {
     {"rise_celsius", "Rise over ambient", &DesignFigures::rise_celsius, "{:.1f} °C"},
     {"celsius_per_watt", "Thermal resistance", &DesignFigures::celsius_per_watt, "{:.2f} °C/W"},
     {"highest_ambient_celsius", "Highest safe ambient", &DesignFigures::highest_ambient_celsius, "{:.1f} °C"},
-    {"seconds_to_throttle", "Time to throttle", &DesignFigures::seconds_to_throttle, nullptr},
+    {"seconds_to_throttle", "Time to overheat", &DesignFigures::seconds_to_throttle, nullptr},
     {"supply_ohms", "Supply resistance", &DesignFigures::supply_ohms, "{:.0f} mΩ", 1e-3, true},
     {"lowest_input_volts", "Lowest input voltage", &DesignFigures::lowest_input_volts, "{:.2f} V", 1, true},
 };

@@ -1,4 +1,4 @@
-"""The first sentence of a program's result, and its timeline for Perfetto."""
+"""The answer that a result begins with, and a program's timeline for Perfetto."""
 import json
 import sys
 import unittest
@@ -31,6 +31,31 @@ class Answer(Case):
                              tracks)
         self.site.run("export", "last", "--json", "-o", file).check_returncode()
         self.assertIn("samples", json.loads(file.read_text()))
+
+    def opening(self, *args):
+        return " ".join(self.site.run(*args).stdout.split("\nRun")[0].split())
+
+    def test_a_failed_command_or_check_comes_first(self):
+        self.site.board()
+        self.assertRegex(self.opening("exec", "--counters", "off", "--", "sh", "-c", "exit 7"),
+                         r"^The command failed with exit status 7 after [\d.]+ s\.$")
+        self.assertRegex(self.site.run("report", "last", "-o", "-").stdout, "class='answer'>The command failed")
+        self.assertIn("hardware counters were not read", " ".join(self.site.run("show", "last").stdout.split()))
+        self.assertRegex(self.opening("exec", "--counters", "off", "--check", "max_power=1W", "--", "sleep", "1"),
+                         "^The run fails the check max_power: ")
+
+    def test_a_log_says_when_it_peaked_and_so_does_a_part_of_it(self):
+        def line(minute, second):
+            watts, celsius = {(20, 30): (21, 60), (21, 10): (10, 80)}.get((minute, second), (10 + second % 2, 60))
+            return (f"05-06-2025 03:{minute}:{second:02} RAM 1/8MB CPU [1%@729] GR3D_FREQ 9% soc0@50C "
+                    f"tj@{celsius + second % 2}C VDD_IN {watts}000mW/1mW VDD_SOC 2000mW/1mW\n")
+        log = self.site.write("a.log", "".join(line(m, s) for m in (10, 20, 21) for s in range(60)))
+        peaks = ("peaked at 21.0 W at 2025-05-06 03:20:30 UTC; "
+                 "the temperature peaked at 80.0 °C at 2025-05-06 03:21:10 UTC.")
+        self.assertIn(peaks, self.opening("import", log))
+        self.assertIn(peaks, self.opening("show", "last", "--from", "5m"))
+        page = self.site.run("report", "last", "-o", "-").stdout
+        self.assertIn("Peak power</small><b>21.0 W</b><small>at 2025-05-06 03:20:30 UTC", page)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ class Limiter(Case):
         self.assertEqual(phase["limiter"], "contention")
         self.assertEqual(set(phase["workloads"][0]["diagnosis"]["remedies"]), {"contention", "small_kernels"})
         self.assertIn("Remedy: stop the other programs", text)
-        self.assertIn("For small_kernels: give each launch more work", text)
+        self.assertIn("For small kernels: give each launch more work", text)
 
     def test_a_hold_keeps_the_sum_of_an_agx_orins_rails(self):
         with self.site.sim("--board", "agx-orin"):

@@ -56,7 +56,7 @@ class Counters(Case):
         self.count(2)
         with self.site.daemon():
             text = self.site.run("exec", "--", "sleep", "5").stdout
-        for words in ("Limiter: cuda_cores", "Tensor cores in use", "PyTorch:", "TensorRT:", "cudnn_conv_algo_search"):
+        for words in ("Limiter: CUDA cores", "Tensor cores in use", "PyTorch:", "TensorRT:", "cudnn_conv_algo_search"):
             self.assertIn(words, text)
         phase = self.site.json("show", "last")["phases"][0]
         self.assertEqual((phase["limiter"], phase["gpu"]["dram_bytes_per_second"]), ("cuda_cores", None))

@@ -48,7 +48,8 @@ class Report(Case):
         self.assertIn("SIMULATED", page["head"][0])
         self.assertEqual(page["head"][1:], [NAME, "FAILsimulated"])
         self.assertEqual(page["check"][2:5], [f"{check[key]:.2f} V" for key in ("limit", "value", "margin")])
-        self.assertEqual(page["sections"], ["checks", "gap", "timelines", "phases", "qualification", "provenance"])
+        self.assertEqual(page["sections"],
+                         ["answer", "checks", "qualification", "timelines", "phases", "gap", "provenance"])
         self.assertEqual(page["drawn"], ["throughput", "power", "clock", "temperature", "voltage", "current", "load",
                                          "fan", "other-clocks", "memory"])
         self.assertEqual([rail.split()[0] for rail in page["rails"][:3]], ["VDD_CPU_GPU_CV", "VDD_SOC", "unmetered"])

@@ -127,7 +127,7 @@ class RunFiles(Case):
         self.assertNotIn("<img", page)
         temperature = page.split("id='temperature'")[1].split("</figure>")[0]
         self.assertEqual([temperature.count(f"<path class='{colour} line'") for colour in ("c0", "c1")], [1, 1])
-        tiles = self.laptop.run("report", second, "-o", "-").stdout.split("id='answers'")[1]
+        tiles = self.laptop.run("report", second, "-o", "-").stdout.split("id='key-figures'")[1]
         self.assertRegex(tiles, r"^[^\n]*?Ambient.{,20}40.0 °C.*?Rise over ambient.{,20}over 64.0 °C")
 
     def test_a_long_plan_ends_with_one_screen(self):

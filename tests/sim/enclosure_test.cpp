@@ -46,7 +46,7 @@ TEST(Enclosures, OneThatTripsTheGuardGivesTrueBoundsAndItsPhases) {
   ASSERT_EQ(comparison.phases.size(), 2U);
   EXPECT_EQ(comparison.heated_phase, "heat");
   EXPECT_THAT(comparison.differences.of_phases, ElementsAre(HasSubstr("only the first run has \"cool down\"")));
-  EXPECT_THAT(comparison.differences.others, Contains(HasSubstr("ended early")));
+  EXPECT_THAT(comparison.differences.of_test, Contains(HasSubstr("ended early")));
   const DesignFigures& bounds = comparison.second_design;
   EXPECT_GT(bounds.rise_celsius.value.value(), 0.75 * *truth.rise_celsius.value);
   EXPECT_LT(*bounds.rise_celsius.value, *truth.rise_celsius.value + 1);

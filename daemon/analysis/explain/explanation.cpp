@@ -72,17 +72,17 @@ class Explainer {
       return find("data", "unknown", fmt::format("Whether power limits the real load is unknown: {}.", *doubt));
     if (!zeros->module_power_watts.mean || !random->module_power_watts.mean) return;
     const double gain = *zeros->ops_per_second / *random->ops_per_second;
-    const std::string lead =
-        fmt::format("On zeros the same kernel draws {:.1f} W instead of {:.1f} W and runs {}",
+    const std::string shown =
+        fmt::format("on zeros the same kernel draws {:.1f} W instead of {:.1f} W and runs {}.",
                     *zeros->module_power_watts.mean, *random->module_power_watts.mean, text::signed_percent(gain));
     if (gain < kLeastGain) {
-      if (is_throttled(*random)) return find("data", "unknown", lead + ": less power did not lift the throttle.");
-      return find("data", "not_power_limited", lead + ": power does not limit the real load.");
+      if (is_throttled(*random)) return find("data", "unknown", "Less power did not lift the throttle: " + shown);
+      return find("data", "not_power_limited", "Power does not limit the real load: " + shown);
     }
     // At its limit a board may spend all that zeros save on a higher clock.
     if (!is_throttled(*random) || *zeros->module_power_watts.mean / gain >= *random->module_power_watts.mean)
-      return find("data", "unknown", lead + ", but no limit on power was seen that explains it.");
-    find("data", "power_limited", lead + ": power limits the real load.");
+      return find("data", "unknown", "The data matters, though no limit on power was seen: " + shown);
+    find("data", "power_limited", "Power limits the real load: " + shown);
   }
 
   // The tuner may change the layout too, so the library's first choice in that layout tells the two apart.
@@ -122,27 +122,26 @@ class Explainer {
       const auto [m, n, k] = gemm_.gemm()->shape;
       const bool aligned = m % 16 == 0 && n % 16 == 0 && k % 16 == 0;
       const bool better = small.gap->kernel >= gemm_.gap->kernel * 1.1;
-      const char* verdict =
-          "that neither shows nor rules out a wait for DRAM, as a small problem has overheads of its own";
+      const char* verdict = "A wait for DRAM is neither shown nor ruled out, as a small problem has its own overheads";
       if (better)
-        verdict = aligned ? "that points to a wait for DRAM"
-                          : "either DRAM or sides that are no multiples of 16 hold the large one back";
+        verdict = aligned ? "The kernel probably waits for DRAM"
+                          : "Either DRAM or sides that are no multiples of 16 hold the kernel back";
       find("size", better && aligned ? "memory" : "not_shown",
            fmt::format(
-               "A {}x{}x{} problem that fits the cache uses {:.0f} % of its cycles, and the large one {:.0f} %: {}.",
-               shape.m, shape.n, shape.k, small.gap->kernel * 100, gemm_.gap->kernel * 100, verdict));
+               "{}: a {}x{}x{} problem that fits the cache uses {:.0f} % of its cycles, and the large one {:.0f} %.",
+               verdict, shape.m, shape.n, shape.k, small.gap->kernel * 100, gemm_.gap->kernel * 100));
     }
     const auto* registers = phase(kRegisters);
     if (registers == nullptr || !registers->workloads.front().gap) return;
     const double share = registers->workloads.front().gap->kernel;
-    const std::string lead = fmt::format("From registers, mma.sync gives {}, {:.0f} % of what its cycles allow",
-                                         flop_rate(*registers->ops_per_second), share * 100);
+    const std::string shown = fmt::format("from registers, mma.sync gives {}, {:.0f} % of what its cycles allow.",
+                                          flop_rate(*registers->ops_per_second), share * 100);
     if (!mma_sync_is_full_rate(gemm_.hardware->architecture))
-      return find("registers", "not_full_rate", lead + "; it is not this GPU's full-rate instruction.");
+      return find("registers", "not_full_rate",
+                  "The tensor cores' peak was not tested, as it needs another instruction on this GPU: " + shown);
     const bool sound = share >= 0.9;
     find("registers", sound ? "full_rate" : "slow",
-         lead + (sound ? ": the tensor cores are sound, so a GEMM's kernel loses its cycles elsewhere."
-                       : ": less than sound tensor cores give with the GPU to themselves."));
+         (sound ? "The tensor cores are sound: " : "The tensor cores are slow, or the GPU was shared: ") + shown);
   }
 
   void explain_unmetered_power() {

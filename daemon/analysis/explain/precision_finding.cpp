@@ -44,15 +44,6 @@ std::optional<Contrast> contrast_of(const RunResult& run, const char* subject, c
   return contrast;
 }
 
-std::string in_words(const Contrast& contrast) {
-  return fmt::format("{} (clock {}, work per cycle {}{})", text::signed_percent(contrast.rate()),
-                     text::signed_percent(contrast.clock()), text::signed_percent(contrast.per_cycle()),
-                     contrast.has_watts()
-                         ? fmt::format(", {:.1f} W against {:.1f} W", *contrast.bf16->module_power_watts.mean,
-                                       *contrast.fp16->module_power_watts.mean)
-                         : "");
-}
-
 // Why power cannot be blamed for the slower one's lower clock. Null if it can.
 const char* doubt_of_power(const Contrast& real, const std::optional<Contrast>& zeros) {
   if (!is_throttled(real.slower())) return "no throttle was seen that explains it";
@@ -116,13 +107,12 @@ Finding precision_finding(const RunResult& run) {
   const auto zeros = contrast_of(run, kSubjectZeros, kTwinZeros);
   const auto usual = contrast_of(run, kSubjectDefault, kTwinDefault);
   const auto [conclusion, sentence] = verdict_on(run, *pinned, zeros, usual);
-  std::string words = fmt::format(
-      "{}. bf16 against fp16, with {}: {}", sentence,
-      pinned->same_algorithm() ? "the same layout and algorithm" : "algorithms that could not be made the same",
-      in_words(*pinned));
-  if (zeros) words += "; on zeros: " + in_words(*zeros);
-  if (usual) words += "; with the default algorithms: " + in_words(*usual);
-  return {"precision", conclusion, words + '.'};
+  // The table of experiments has the controls' figures.
+  if (!pinned->differs()) return {"precision", conclusion, sentence + '.'};
+  return {"precision", conclusion,
+          fmt::format("{}. bf16 runs {} against fp16, from {} in clock and {} in work per cycle.", sentence,
+                      text::signed_percent(pinned->rate()), text::signed_percent(pinned->clock()),
+                      text::signed_percent(pinned->per_cycle()))};
 }
 
 }  // namespace jetwatt

@@ -1,5 +1,6 @@
 #include "daemon/analysis/judge/design_figures.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "daemon/model/headroom.hpp"
@@ -117,7 +118,9 @@ DesignFigures design_figures(const RunResult& run, const PhaseResult& heated,
     return figures;
   }
   add_figures_over_ambient(figures, heated);
-  figures.seconds_to_throttle = time_to_throttle(heated);
+  // "Never" would be false of a run in which another phase overheated.
+  const auto hot = std::ranges::find_if(phases, [](const PhaseResult* phase) { return was_throttled_by_heat(*phase); });
+  figures.seconds_to_throttle = time_to_throttle(was_throttled_by_heat(heated) || hot == phases.end() ? heated : **hot);
   return figures;
 }
 

@@ -16,6 +16,7 @@ constexpr double kSameAmbientCelsius = 2;
 // Below these, two readings of one thing are not worth a line.
 constexpr double kSameStartCelsius = 3;
 constexpr double kSameLevelRatio = 0.03;
+constexpr double kSameLengthRatio = 0.2;
 
 using Lines = std::vector<std::string>;
 
@@ -137,9 +138,17 @@ void note_phases(Differences& found, const PhaseResult& a, const PhaseResult& b,
   if (a.budget && b.budget)
     note_figure(others, "power budget", a.budget->watts, b.budget->watts, kSameLevelRatio * a.budget->watts,
                 "{:.0f} W");
-  if (!a.ended_early && !b.ended_early) return;
-  const char* where = !b.ended_early ? "the first run" : !a.ended_early ? "the second run" : "both runs";
-  others.push_back(fmt::format("phase \"{}\": ended early in {}", a.name, where));
+  // A board warms and slows as it runs, so a phase that was cut short says little about a whole one.
+  const auto length = [](const PhaseResult& phase) { return fmt::format("{:.0f} s", phase.seconds); };
+  const bool same_length = std::abs(a.seconds - b.seconds) <= kSameLengthRatio * std::max(a.seconds, b.seconds);
+  if (a.ended_early || b.ended_early) {
+    const char* where = !b.ended_early ? "the first run" : !a.ended_early ? "the second run" : "both runs";
+    (same_length ? others : found.of_test)
+        .push_back(
+            fmt::format("phase \"{}\": ended early in {}, so {} against {}", a.name, where, length(a), length(b)));
+  } else if (!same_length && has_loads) {
+    note_difference(others, fmt::format("length of phase \"{}\"", a.name), a, b, length);
+  }
 }
 
 std::string names_outside(const RunResult& run, const std::vector<PhasePair>& pairs, std::size_t PhasePair::*side) {

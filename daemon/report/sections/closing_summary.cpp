@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t kSummaryColumns = 80;
 constexpr std::size_t kMostSummaryPhases = 4;
-constexpr std::size_t kMostSummaryAnswers = 8;
+constexpr std::size_t kMostSummaryFigures = 8;
 constexpr std::size_t kMostSummaryReasonLines = 4;
 
 std::string shortened(const std::string& words, std::size_t columns) {
@@ -37,12 +37,6 @@ std::set<const PhaseResult*> summarised_phases(const RunResult& run) {
   return chosen;
 }
 
-std::string rate_of_phase(const PhaseResult& phase) {
-  if (!phase.workloads.empty()) return speed(phase.workloads.front());
-  const auto item = phase.main_item();
-  return item ? items_a_second(phase.counts.at(*item).per_second) + ' ' + *item + "/s" : "-";
-}
-
 void add_summarised_phases(Printer& page, const RunResult& run) {
   const auto phases = summarised_phases(run);
   const bool all = phases.size() == run.phases.size();
@@ -50,7 +44,7 @@ void add_summarised_phases(Printer& page, const RunResult& run) {
                                 "Measured", "Rate", "Power", "Hottest", "Throttled"})};
   for (const PhaseResult* phase : phases) {
     rows.push_back({shortened(phase->name, 16), phase->skipped ? "skipped" : duration(phase->seconds),
-                    shortened(rate_of_phase(*phase), 14), watts(phase->module_power_watts.mean),
+                    rate_of_phase(*phase).value_or("-"), watts(phase->module_power_watts.mean),
                     celsius(phase->highest_celsius()),
                     phase->throttled_seconds > 0.0 ? duration(*phase->throttled_seconds) : "-"});
   }
@@ -85,14 +79,12 @@ void add_closing_summary(Printer& page, const RunResult& run) {
                          kSummaryColumns));
   add_summarised_phases(page, run);
 
-  auto answers = answers_of(run);
-  answers.resize(std::min(answers.size(), kMostSummaryAnswers));
-  if (!run.checks.empty()) answers.push_back({"Checks", count_of_checks(run), ""});
-  if (!answers.empty()) page.gap();
-  for (const Answer& answer : answers) {
-    page.paragraph(fmt::format("  {:22}", answer.title),
-                   shortened(answer.value + (answer.remark.empty() ? "" : ", " + answer.remark), kSummaryColumns - 24));
-  }
+  auto keys = key_figures(run);
+  keys.resize(std::min(keys.size(), kMostSummaryFigures));
+  if (!run.checks.empty()) keys.push_back({"Checks", count_of_checks(run), ""});
+  if (!keys.empty()) page.gap();
+  for (const KeyFigure& key : keys)
+    page.paragraph(fmt::format("  {:22}", key.title), key.value + (key.remark.empty() ? "" : ", " + key.remark));
   if (!run.verdict) return;
   page.gap();
   if (fit) return add_verdict(page, run);

@@ -48,17 +48,20 @@ Row mode_row(const PhaseResult& phase, const std::vector<CommandPoint>& curve) {
   return row;
 }
 
+std::string mode_figures(const CommandPoint& point) {
+  if (!point.item)
+    return fmt::format("{} s and {} for the whole command", figure(point.seconds, 1), scaled(point.joules, "J"));
+  return fmt::format("{} {}/s and {} each", items_a_second(point.items_per_second), *point.item,
+                     scaled(point.joules_each, "J"));
+}
+
 void add_best_mode(Printer& page, const RunResult& run, const char* title, bool CommandPoint::*mark, ModeCost* cost) {
   constexpr double kTieRatio = 1.02;
   auto curve = mode_points(run);
   std::erase_if(curve, [&](const CommandPoint& point) { return !fits_budget(run, point); });
   const auto best = std::ranges::find_if(curve, mark);
   if (best == curve.end()) return;
-  std::string line =
-      best->item ? fmt::format("{}, with {} {}/s and {} each", best->phase, items_a_second(best->items_per_second),
-                               *best->item, scaled(best->joules_each, "J"))
-                 : fmt::format("{}, with {} s and {} for the whole command", best->phase, figure(best->seconds, 1),
-                               scaled(best->joules, "J"));
+  std::string line = best->phase + ", with " + mode_figures(*best);
   if (const auto budget = given_budget_watts(run)) line += ", within the budget of " + watts(budget);
   std::vector<std::string> ties;
   for (const auto& point : curve) {
@@ -94,6 +97,21 @@ Html mode_chart(const std::vector<CommandPoint>& curve, ModeCost* cost, bool Com
 }
 
 }  // namespace
+
+std::optional<std::string> command_modes_answer(const RunResult& run) {
+  auto curve = points_in<CommandPoint>(run.curve);
+  std::erase_if(curve, [&](const CommandPoint& point) { return !fits_budget(run, point); });
+  const auto fastest = std::ranges::find_if(curve, &CommandPoint::fastest);
+  const auto thriftiest = std::ranges::find_if(curve, &CommandPoint::best);
+  if (fastest == curve.end()) return std::nullopt;
+  const auto budget = given_budget_watts(run);
+  const std::string lead = (budget ? fmt::format("Within {}, use ", watts(budget)) : "Use ") + fastest->phase;
+  if (thriftiest == fastest)
+    return fmt::format("{}: it is the fastest and takes the least energy, with {}.", lead, mode_figures(*fastest));
+  const std::string words = fmt::format("{} for speed, with {}.", lead, mode_figures(*fastest));
+  if (thriftiest == curve.end()) return words;
+  return fmt::format("{} Use {} for the least energy, with {}.", words, thriftiest->phase, mode_figures(*thriftiest));
+}
 
 void add_command_modes(Printer& page, const RunResult& run) {
   constexpr std::size_t kItemColumns = 9;

@@ -14,31 +14,6 @@
 namespace jetwatt::report {
 namespace {
 
-void add_watts_by_rail(Printer& page, const RunResult& run, const PhaseResult& subject) {
-  if (subject.rails.size() < 2) return;
-  std::vector<std::string> columns{""};
-  std::vector<const PhaseResult*> phases;
-  for (const char* title : {experiment::kIdle, experiment::kRegisters, experiment::kBandwidth, subject.name.c_str()}) {
-    if (const auto* phase = find_experiment(run, title)) {
-      columns.emplace_back(phase == &subject ? name(subject.workloads.front().precision) + " GEMM" : title);
-      phases.push_back(phase);
-    }
-  }
-  std::vector<Row> rows{titles(columns)};
-  for (const auto& [label, rail] : rail_tree(subject, run.board)) {
-    Row& row =
-        rows.emplace_back(Row{!rail.empty() && is_outside_total(rail, run.board) ? label + " (not added)" : label});
-    for (const auto* phase : phases) {
-      const auto found = phase->rails.find(rail);
-      row.emplace_back(watts(rail.empty()                  ? phase->unmetered_power_watts
-                             : found == phase->rails.end() ? std::nullopt
-                                                           : found->second.mean));
-    }
-  }
-  page.heading("Where the watts go");
-  page.table("lrrrr", rows);
-}
-
 std::string advertised_title(const AdvertisedStep& step, bool first) {
   if (step.name == "advertised") return "Advertised, sparse " + step.precision;
   if (step.name == "gpu") return (first ? "Peak, sparse " : "Without the DLAs, sparse ") + step.precision;
@@ -115,7 +90,7 @@ void add_gap(Printer& page, const RunResult& run) {
       page.paragraph("  ", speed(load) + "; this GPU's peak is unknown");
     }
     page.gap();
-    add_limiter(page, load, "  ");
+    add_limiter(page, load, "  ", run.explanation.has_value());
   }
 }
 
@@ -127,11 +102,36 @@ void add_experiments(Printer& page, const RunResult& run) {
     const WorkloadResult load = phase.workloads.empty() ? WorkloadResult{} : phase.workloads.front();
     rows.push_back({phase.name, speed(load), megahertz(load.counted_clock_hertz),
                     load.gap ? percent(load.gap->kernel) : "-", watts(phase.module_power_watts.mean),
-                    load.limiter ? name(*load.limiter) : ""});
+                    load.limiter ? limiter_words(*load.limiter) : ""});
   }
   page.heading("Experiments");
   page.table("lrrrrl", rows);
-  add_watts_by_rail(page, run, *explained_phase(run));
+}
+
+void add_watts_by_rail(Printer& page, const RunResult& run) {
+  const PhaseResult& subject = *explained_phase(run);
+  if (subject.rails.size() < 2) return;
+  std::vector<std::string> columns{""};
+  std::vector<const PhaseResult*> phases;
+  for (const char* title : {experiment::kIdle, experiment::kRegisters, experiment::kBandwidth, subject.name.c_str()}) {
+    if (const auto* phase = find_experiment(run, title)) {
+      columns.emplace_back(phase == &subject ? name(subject.workloads.front().precision) + " GEMM" : title);
+      phases.push_back(phase);
+    }
+  }
+  std::vector<Row> rows{titles(columns)};
+  for (const auto& [label, rail] : rail_tree(subject, run.board)) {
+    Row& row =
+        rows.emplace_back(Row{!rail.empty() && is_outside_total(rail, run.board) ? label + " (not added)" : label});
+    for (const auto* phase : phases) {
+      const auto found = phase->rails.find(rail);
+      row.emplace_back(watts(rail.empty()                  ? phase->unmetered_power_watts
+                             : found == phase->rails.end() ? std::nullopt
+                                                           : found->second.mean));
+    }
+  }
+  page.heading("Where the watts go");
+  page.table("lrrrr", rows);
 }
 
 void add_findings(Printer& page, const RunResult& run) {
@@ -165,7 +165,7 @@ void add_forum_summary(Printer& page, const RunResult& run) {
   page.paragraph(fmt::format("{} {}, {} data, verified: {}", name(gemm.precision), shape(gemm.gemm()->shape),
                              name(gemm.data), gemm.gap ? gap_line(gemm) : speed(gemm)));
   std::string power =
-      fmt::format("Limiter {}, counted clock {}, module {}", name(gemm.limiter.value_or(Limiter::kUnknown)),
+      fmt::format("Limiter {}, counted clock {}, module {}", limiter_words(gemm.limiter.value_or(Limiter::kUnknown)),
                   megahertz(gemm.counted_clock_hertz), watts(subject->module_power_watts.mean));
   if (subject->budget) power += " of " + describe(*subject->budget);
   if (subject->unmetered_power_watts) power += ", unmetered " + watts(subject->unmetered_power_watts);
@@ -191,11 +191,11 @@ std::string gap_line(const WorkloadResult& workload) {
   return line + " = " + rate(workload.ops_per_second, workload);
 }
 
-void add_limiter(Printer& page, const WorkloadResult& workload, const char* indent) {
+void add_limiter(Printer& page, const WorkloadResult& workload, const char* indent, bool has_advice) {
   if (!workload.limiter || !workload.diagnosis) return;
   const auto& diagnosis = *workload.diagnosis;
   const std::string inner = std::string(indent) + "  ";
-  page.paragraph(indent, {"Limiter: " + name(*workload.limiter), Tone::kStrong});
+  page.paragraph(indent, {"Limiter: " + limiter_words(*workload.limiter), Tone::kStrong});
   for (const auto& line : diagnosis.evidence) page.paragraph(inner + "- ", line);
 
   std::vector<std::pair<std::string, double>> losses(diagnosis.lost_seconds.begin(), diagnosis.lost_seconds.end());
@@ -203,14 +203,15 @@ void add_limiter(Printer& page, const WorkloadResult& workload, const char* inde
   std::vector<std::string> parts;
   for (const auto& [cause, seconds] : losses) {
     if (seconds >= 0.05 && cause != name(Limiter::kNone))
-      parts.push_back(fmt::format("{} {}", cause, duration(seconds)));
+      parts.push_back(fmt::format("{} {}", limiter_words(cause), duration(seconds)));
   }
   if (!parts.empty()) page.paragraph(inner + "Time lost: ", text::join(parts, ", "));
-  if (diagnosis.remedy) page.paragraph(inner + "Remedy: ", *diagnosis.remedy);
+  const auto is_advised = [&](const std::string& cause) { return has_advice && cause == name(Limiter::kKernel); };
+  if (diagnosis.remedy && !is_advised(name(*workload.limiter))) page.paragraph(inner + "Remedy: ", *diagnosis.remedy);
   for (const auto& [cause, seconds] : losses) {
     const auto remedy = diagnosis.remedies.find(cause);
-    if (remedy != diagnosis.remedies.end() && cause != name(*workload.limiter))
-      page.paragraph(fmt::format("{}For {}: ", inner, cause), remedy->second);
+    if (remedy != diagnosis.remedies.end() && cause != name(*workload.limiter) && !is_advised(cause))
+      page.paragraph(fmt::format("{}For {}: ", inner, limiter_words(cause)), remedy->second);
   }
 }
 

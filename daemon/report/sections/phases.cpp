@@ -72,12 +72,8 @@ void add_power(Printer& page, const PhaseResult& phase, const BoardSummary& boar
 std::vector<std::string> causes_without_cost(const PhaseResult& phase) {
   std::vector<std::string> lines;
   for (const auto& limit : phase.board_limits) {
-    const bool named = limit.cause == Limiter::kGovernor || limit.cause == Limiter::kMemoryClock ||
-                       limit.cause == Limiter::kSwap ||
-                       (limit.cause == Limiter::kUnknown && !phase.counted_clock_hertz) ||
-                       (limit.cause == Limiter::kModeCap && phase.conditions.super_gpu_hertz);
-    if (!named || limit.lost_ratio) continue;
-    lines.push_back(fmt::format("Slowed by {}: {}{}", name(limit.cause), text::join(limit.evidence, "; "),
+    if (!names_cause_without_cost(phase, limit)) continue;
+    lines.push_back(fmt::format("Slowed by {}: {}{}", limiter_words(limit.cause), text::join(limit.evidence, "; "),
                                 limit.remedy ? " → " + *limit.remedy : ""));
   }
   return lines;
@@ -98,7 +94,7 @@ void add_board_limits(Printer& page, const PhaseResult& phase) {
                                           : "the cost is unknown";
     if (limit.events_per_second) line += fmt::format("; {:.1f} events a second", *limit.events_per_second);
     if (!phase.limiter && limit.remedy) line += " → " + *limit.remedy;
-    page.paragraph("  ", {fmt::format("Slowed by {}: {}", name(limit.cause), line), Tone::kWarning});
+    page.paragraph("  ", {fmt::format("Slowed by {}: {}", limiter_words(limit.cause), line), Tone::kWarning});
   }
 }
 
@@ -137,7 +133,7 @@ std::vector<Html> phase_cells(const PhaseResult& phase) {
           watts(phase.module_power_watts.mean),
           phase.workloads.empty() ? "-" : efficiency(phase.ops_per_joule, phase.workloads.front()),
           celsius(phase.highest_celsius()),
-          phase.limiter ? name(*phase.limiter) : "-"};
+          phase.limiter ? limiter_words(*phase.limiter) : "-"};
 }
 
 void add_command_rate(Printer& page, const CommandResult& command, const WorkloadResult& workload) {
@@ -152,6 +148,14 @@ void add_command_rate(Printer& page, const CommandResult& command, const Workloa
 }
 
 }  // namespace
+
+bool names_cause_without_cost(const PhaseResult& phase, const BoardLimit& limit) {
+  const bool named = limit.cause == Limiter::kGovernor || limit.cause == Limiter::kMemoryClock ||
+                     limit.cause == Limiter::kSwap ||
+                     (limit.cause == Limiter::kUnknown && !phase.counted_clock_hertz) ||
+                     (limit.cause == Limiter::kModeCap && phase.conditions.super_gpu_hertz);
+  return named && !limit.lost_ratio;
+}
 
 void add_phases(Printer& page, const RunResult& run) {
   for (const auto& phase : run.phases) add_phase(page, phase, run.board);

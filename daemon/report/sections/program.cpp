@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "daemon/analysis/run_types.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
 
@@ -38,9 +39,14 @@ void add_program(Printer& page, const RunResult& run) {
   const PhaseResult& phase = *run.main_phase();
   const WorkloadResult* workload = phase.workloads.empty() ? nullptr : &phase.workloads.front();
   const bool diagnosed = workload != nullptr && workload->program() != nullptr && workload->diagnosis;
-  if (!phase.gpu && !diagnosed) return;
+  if (!phase.gpu && !diagnosed && !(is_one_program(run) && phase.answer)) return;
   page.heading(run.phases.size() > 1 ? "What limits the program in " + phase.name : "What limits the program");
   if (phase.gpu) add_working_part(page, *phase.gpu);
+  if (!phase.gpu && !diagnosed) {
+    page.paragraph("  ",
+                   "No limiter is named. The GPU's hardware counters were not read, and the GPU's load, the threads "
+                   "and the board show no cause without them.");
+  }
   if (!diagnosed) return;
   if (workload->gap && workload->hardware) {
     add_waterfall(page, *workload, phase.conditions, std::nullopt);
@@ -57,7 +63,7 @@ void add_program(Printer& page, const RunResult& run) {
     page.paragraph(fmt::format("      {}: ", framework), remedy);
   for (const auto& [cause, remedy] : workload->diagnosis->remedies) {
     if (workload->limiter && cause != name(*workload->limiter))
-      page.paragraph(fmt::format("    For {}: ", cause), remedy);
+      page.paragraph(fmt::format("    For {}: ", limiter_words(cause)), remedy);
   }
 }
 

@@ -87,7 +87,7 @@ void add_thermal_figures(Figures& figures, const PhaseResult& phase) {
   if (thermal.time_constant_seconds) figures.emplace_back("Time constant", duration(*thermal.time_constant_seconds));
   figures.emplace_back("Projected final", thermal.refusal ? "none: " + *thermal.refusal : final_celsius_words(thermal));
   if (thermal.seconds_to_throttle) {
-    figures.emplace_back("Time to throttle",
+    figures.emplace_back("Time to overheat",
                          duration(*thermal.seconds_to_throttle) +
                              (*thermal.seconds_to_throttle > phase.seconds ? " at the earliest, projected" : ""));
   }

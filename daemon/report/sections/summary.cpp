@@ -8,6 +8,7 @@
 #include "daemon/analysis/explain/explanation.hpp"
 #include "daemon/analysis/judge/conclusion.hpp"
 #include "daemon/analysis/run_types.hpp"
+#include "daemon/report/answers/answers.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
 #include "text/strings.hpp"
@@ -19,7 +20,27 @@ Html tile(const Html& title, const Html& value, const Html& remark = {}) {
   return element("div", element("small", title) + element("b", value) + element("small", remark));
 }
 
-Html tiles_of(const PhaseResult& phase) {
+// Those of the whole run, which may lie outside its featured phase.
+Html peak_tiles(const RunResult& run) {
+  Html tiles;
+  const auto when = [&](const PhaseResult& phase, std::optional<double> seconds) {
+    const std::string where = run.phases.size() > 1 ? fmt::format(" in “{}”", phase.name) : "";
+    return std::string(text::trim(moment_words(run, seconds) + where));
+  };
+  if (const PhaseResult& phase = most_power_phase(run); phase.module_power_watts.max)
+    tiles += tile("Peak power", watts(phase.module_power_watts.max), when(phase, phase.peak_power_at_seconds));
+  const PhaseResult& hottest = hottest_phase(run);
+  if (const auto* zone = hottest_zone(hottest); zone != nullptr && zone->second.max)
+    tiles +=
+        tile("Hottest, " + zone->first, celsius(zone->second.max), when(hottest, hottest.peak_temperature_at_seconds));
+  return tiles;
+}
+
+Tone tone_of_verdict(const RunResult& run) {
+  return passed_while_throttled(run) ? Tone::kWarning : tone_of(run.verdict.value());
+}
+
+Html tiles_of(const RunResult& run, const PhaseResult& phase) {
   Html tiles;
   for (const auto& load : phase.workloads) {
     if (!load.ops_per_second && !load.bytes_per_second) continue;
@@ -34,9 +55,8 @@ Html tiles_of(const PhaseResult& phase) {
     tiles += tile("Mean power", "-", *phase.doubts.power);
   } else if (power.mean) {
     const bool budgeted = phase.budget && phase.budget->ratio;
-    tiles +=
-        tile("Mean power", watts(power.mean),
-             budgeted ? percent(phase.budget->ratio) + " of " + describe(*phase.budget) : "peak " + watts(power.max));
+    tiles += tile("Mean power", watts(power.mean),
+                  budgeted ? percent(phase.budget->ratio) + " of " + describe(*phase.budget) : "");
   }
   const double coverage = phase.module_power_watts.coverage;
   const std::string partly = coverage < 0.99 ? fmt::format("in {} of the time", percent(coverage)) : "";
@@ -46,9 +66,7 @@ Html tiles_of(const PhaseResult& phase) {
   } else if (phase.module_energy_joules) {
     tiles += tile("Energy", scaled(phase.module_energy_joules, "J"), partly);
   }
-  if (const auto* zone = hottest_zone(phase); zone != nullptr && zone->second.max) {
-    tiles += tile("Hottest, " + zone->first, celsius(zone->second.max));
-  }
+  tiles += peak_tiles(run);
   if (phase.throttled_seconds > 0.0)
     tiles += tile("Throttled", duration(*phase.throttled_seconds), throttled_by(throttle_causes(phase)));
   if (phase.products > 0) {
@@ -62,21 +80,6 @@ Html tiles_of(const PhaseResult& phase) {
                                                !phase.settled      ? ", which ended before it settled"
                                                : phase.ended_early ? ", which ended early"
                                                                    : ""));
-}
-
-std::optional<std::string> ambient_answer(const RunResult& run) {
-  const CheckResult* check = safe_ambient_check(run);
-  if (check == nullptr) return std::nullopt;
-  const std::string words = check->detail.words();
-  const bool only_this_passes = check->verdict == Verdict::kPass && run.verdict != Verdict::kPass;
-  return text::upper(words.substr(0, 1)) + words.substr(1) +
-         (only_this_passes ? ". But the run did not pass, for another reason." : ".");
-}
-
-std::optional<std::string> answer_of(const RunResult& run) {
-  auto answer = ambient_answer(run);
-  if (!answer) answer = is_one_program(run) && !run.phases.empty() ? run.phases[0].answer : search_answer(run);
-  return answer ? std::optional((run.simulated ? "Simulated: " : "") + *answer) : std::nullopt;
 }
 
 }  // namespace
@@ -102,30 +105,27 @@ const PhaseResult* featured_phase(const RunResult& run) {
   return fastest->ops_per_second ? &*fastest : run.main_phase();
 }
 
-std::string started(const RunResult& run) {
-  const bool is_recording = run.kind == RunKind::kRecording;
-  return (is_recording ? local_timestamp : timestamp)(run.start_timestamp_seconds);
-}
-
 Html summary_html(const RunResult& run, const Timeline&) {
   std::string facts = run.id ? fmt::format("Run {} · ", *run.id) : "";
   facts += fmt::format("{} · {} · {}", command_name(run.kind), started(run), duration(run.seconds));
   if (!run.ambient_celsius() && !run.phases.empty()) facts += " · ambient not given";
   Html head =
       element("div", element("h1", title_of(run)) + element("p", setting_of(run)) + element("p class='note'", facts));
-  const char* colour = run.verdict ? colour_of(tone_of(*run.verdict)) : "faint";
+  const char* colour = run.verdict ? colour_of(tone_of_verdict(run)) : "faint";
   if (run.verdict) {
     head += element(fmt::format("p id='verdict' class='{}'", colour),
-                    text::upper(name(*run.verdict)) + (run.simulated ? element("small", "simulated") : Html()));
+                    text::upper(name(*run.verdict)) +
+                        (passed_while_throttled(run) ? element("small", "but throttled") : Html()) +
+                        (run.simulated ? element("small", "simulated") : Html()));
   }
   Html page = element("header", head);
-  if (const auto answer = answer_of(run)) page += element("p id='answer' class='callout'", element("b", *answer));
-  if (!run.reasons.empty())
+  page += answer_html(answer_of(run));
+  if (run.reasons.size() > 1)  // The answer has the first.
     page += element(fmt::format("div class='callout {}'", colour), bullets(words_of(run.reasons)));
-  Html answers;
-  for (const Answer& answer : answers_of(run)) answers += tile(answer.title, answer.value, answer.remark);
-  if (!answers.empty()) page += element("div id='answers' class='tiles'", answers);
-  if (const auto* phase = featured_phase(run)) page += tiles_of(*phase);
+  Html keys;
+  for (const KeyFigure& key : key_figures(run)) keys += tile(key.title, key.value, key.remark);
+  if (!keys.empty()) page += element("div id='key-figures' class='tiles'", keys);
+  if (const auto* phase = featured_phase(run)) page += tiles_of(run, *phase);
   if (!run.notes.empty()) page += element("div class='callout faint'", bullets(words_of(run.notes)));
   return page;
 }
@@ -157,7 +157,7 @@ Html checks_html(const RunResult& run, const Timeline&) {
 }
 
 void add_header(Printer& page, const RunResult& run) {
-  if (const auto answer = answer_of(run)) page.paragraph({*answer, Tone::kStrong});
+  print_answer(page, answer_of(run));
   const std::string id = run.id ? fmt::format(" {}", *run.id) : "";
   page.heading(fmt::format("Run{}: {}, {}, {}", id, title_of(run), started(run), duration(run.seconds)));
   if (run.simulated) page.paragraph({kSimulatedNotice, Tone::kWarning});
@@ -206,7 +206,9 @@ void add_notes(Printer& page, const RunResult& run) {
 }
 
 Cell verdict_of(const RunResult& run) {
-  return {text::upper(name(run.verdict.value())) + (run.simulated ? " (simulated)" : ""), tone_of(*run.verdict)};
+  return {text::upper(name(run.verdict.value())) + (run.simulated ? " (simulated)" : "") +
+              (passed_while_throttled(run) ? ", but throttled" : ""),
+          tone_of_verdict(run)};
 }
 
 void add_verdict(Printer& page, const RunResult& run) {

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "daemon/analysis/explain/curve.hpp"
+#include "daemon/report/answers/answers.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
 #include "text/strings.hpp"
@@ -122,8 +123,7 @@ void add_direction(Printer& page, const WorkloadResult& workload, const std::str
   std::vector<Row> rows{titles(columns)};
   for (const auto& entry : by_size) rows.push_back(entry.second);
   const std::size_t widest = std::ranges::max_element(rows, {}, [](const Row& row) { return row.size(); })->size();
-  page.heading(
-      fmt::format("{} {}: GB/s, mean time and its deviation", workload.device.label(), direction_words(direction)));
+  page.heading(fmt::format("{} {}: GB/s, mean time and its deviation", workload.device.label(), spaced(direction)));
   page.table(std::string(widest, 'r'), rows, 1);
 }
 
@@ -170,7 +170,7 @@ Html transfer_chart(const WorkloadResult& load) {
   double fastest = 0;
   for (const auto& row : load.transfer()->transfers) {
     const double exponent = std::log2(std::clamp(static_cast<double>(row.bytes), 1.0, kLargestDrawnBytes));
-    paths[direction_words(row.direction) + ", " + row.memory].push_back({exponent, row.bytes_per_second});
+    paths[spaced(row.direction) + ", " + row.memory].push_back({exponent, row.bytes_per_second});
     size.low = std::min(size.low, std::floor(exponent));
     size.high = std::max({size.high, std::ceil(exponent), size.low + 1});
     fastest = std::max(fastest, row.bytes_per_second);
@@ -193,6 +193,57 @@ Html transfer_chart(const WorkloadResult& load) {
 }
 
 }  // namespace
+
+std::optional<std::string> bench_answer(const RunResult& run) {
+  if (run.kind != RunKind::kBench) return std::nullopt;
+  std::map<workloads::Precision, const WorkloadResult*> fastest;
+  for (const auto& phase : run.phases) {
+    for (const auto& load : phase.workloads) {
+      if (!phase.settled || load.gemm() == nullptr || !load.ops_per_second) continue;
+      const WorkloadResult*& best = fastest[load.precision];
+      if (best == nullptr || load.ops_per_second > best->ops_per_second) best = &load;
+    }
+  }
+  if (fastest.empty()) return std::nullopt;
+  std::vector<std::string> rates;
+  rates.reserve(fastest.size());
+  for (const auto& [precision, load] : fastest) rates.push_back(fmt::format("{} in {}", speed(*load), name(precision)));
+  return fmt::format("The best sustained {} {}.", rates.size() > 1 ? "rates are" : "rate is", listed(rates));
+}
+
+std::optional<std::string> curve_answer(const RunResult& run) {
+  const auto curve = points_in<LoadPoint>(run.curve);
+  const auto best = std::ranges::find_if(curve, &LoadPoint::best);
+  const auto loaded =
+      std::ranges::find_if(run.phases, [](const PhaseResult& phase) { return !phase.workloads.empty(); });
+  if (best == curve.end() || loaded == run.phases.end()) return std::nullopt;
+  const auto precision = loaded->workloads.front().precision;
+  const auto budget = given_budget_watts(run);
+  return fmt::format("The most efficient point{} is \"{}\", with {}: {} at {}.",
+                     budget && fits_budget(run, *best) ? " within the budget of " + watts(budget) : "", best->phase,
+                     efficiency(best->ops_per_joule, precision), rate(best->ops_per_second, precision),
+                     watts(best->watts));
+}
+
+std::optional<std::string> transfer_answer(const RunResult& run) {
+  const auto loads = transfer_loads(run);
+  if (run.kind != RunKind::kTransfer || loads.empty()) return std::nullopt;
+  const TransferDetails& details = *loads.front()->transfer();
+  std::map<std::string, const workloads::Transfer*> fastest;
+  for (const auto& row : details.transfers) {
+    const workloads::Transfer*& best = fastest[row.direction];
+    if (best == nullptr || row.bytes_per_second > best->bytes_per_second) best = &row;
+  }
+  std::vector<std::string> rates;
+  rates.reserve(fastest.size());
+  for (const auto& [direction, row] : fastest) {
+    rates.push_back(fmt::format("{} from {} ({} memory, {})", scaled(row->bytes_per_second, "B/s"), spaced(direction),
+                                row->memory, payload_size(row->bytes)));
+  }
+  return fmt::format("Copies reach {}. {}", listed(rates),
+                     details.cliffs.empty() ? "No size is clearly slower than the one before it."
+                                            : "Mind the size: " + describe(details.cliffs.front()) + '.');
+}
 
 void add_bench_tables(Printer& page, const RunResult& run) {
   add_bench_table(page, run, "Rate in TOP/s, sustained with every product verified",
@@ -219,15 +270,6 @@ void add_curve(Printer& page, const RunResult& run) {
                                                             : "Throughput by power mode, at dynamic clocks");
     page.paragraph("  ", describe(loaded->workloads.front()));
     add_curve_table(page, curve, precision);
-    for (const auto& point : curve) {
-      if (!point.best) continue;
-      const auto budget = given_budget_watts(run);
-      const std::string within = budget && fits_budget(run, point) ? ", within the budget of " + watts(budget) : "";
-      page.gap();
-      page.paragraph({"Best operating point: ", Tone::kStrong},
-                     fmt::format("{}, with {}: {} at {}{}", point.phase, efficiency(point.ops_per_joule, precision),
-                                 rate(point.ops_per_second, precision), watts(point.watts), within));
-    }
   }
   for (const auto& phase : run.phases) {
     if (phase.skipped) page.paragraph({"Skipped: ", Tone::kWarning}, phase.name + ": " + phase.skipped->words());

@@ -113,7 +113,7 @@ TEST(Comparing, ARunThatWasCutShortGivesBoundsAndNoDifference) {
   const std::string text = report::comparison_text(settled, cut, {});
   for (const char* row :
        {"Rise over ambient +40.0 °C +over 50.0 °C\n", "2.00 °C/W +over 2.00 °C/W\n",
-        "Highest safe ambient +59.0 °C +under 49.0 °C\n", "Time to throttle +never +over 10 min 0 s\n"})
+        "Highest safe ambient +59.0 °C +under 49.0 °C\n", "Time to overheat +never +over 10 min 0 s\n"})
     EXPECT_THAT(text, ::testing::ContainsRegex(row));
 }
 

@@ -85,7 +85,7 @@ TEST(Curve, KeepsAnUnreachablePointOffTheLine) {
   EXPECT_THAT(words_of(run.notes), ElementsAre(HasSubstr("curve --modes")));
   const std::string page = report::run_text(run, {});
   EXPECT_THAT(page, HasSubstr("unreachable: above the full load"));
-  EXPECT_THAT(page, HasSubstr("Best operating point: full load"));
+  EXPECT_THAT(page, HasSubstr("The most efficient point is \"full load\""));
   for (const auto line : text::split(page, '\n')) EXPECT_LE(report::width(line), 80) << line;
 }
 

@@ -1,0 +1,116 @@
+// How the board fared, in a soak or in readings of the past.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "daemon/analysis/diagnose/board_limits.hpp"
+#include "daemon/analysis/run_types.hpp"
+#include "daemon/model/headroom.hpp"
+#include "daemon/report/answers/answers.hpp"
+#include "daemon/report/sections/sections.hpp"
+#include "daemon/report/words.hpp"
+
+namespace jetwatt::report {
+namespace {
+
+// "heat throttled the board for 95 s of 100 s: check the fan". Empty if nothing did.
+std::optional<std::string> throttling_words(const RunResult& run, const char* remark) {
+  double throttled = 0;
+  double measured = 0;
+  bool estimated = false;
+  std::map<Limiter, double> causes;
+  for (const PhaseResult& phase : run.phases) {
+    measured += phase.seconds;
+    throttled += phase.throttled_seconds.value_or(0);
+    estimated = estimated || phase.throttled_source;
+    const auto by_words = throttle_causes(phase);
+    for (const LimiterType& type : kLimiterTypes) {
+      if (type.throttle != nullptr && by_words.contains(type.throttle))
+        causes[type.limiter] += by_words.at(type.throttle);
+    }
+  }
+  if (throttled <= 0 || causes.empty()) return std::nullopt;
+  std::vector<std::string> names;
+  names.reserve(causes.size());
+  for (const auto& cause : causes) names.emplace_back(type_of(cause.first).throttle);
+  const Limiter longest = std::ranges::max_element(causes, {}, [](const auto& cause) { return cause.second; })->first;
+  return fmt::format("{} throttled the board for {}{} of {}{}: {}", listed(names), estimated ? "an estimated " : "",
+                     duration(throttled), duration(measured), remark, type_of(longest).remedy);
+}
+
+const Note* first_note(const RunResult& run, std::initializer_list<std::string_view> codes) {
+  for (const auto code : codes) {
+    if (const auto note = std::ranges::find(run.notes, code, &Note::code); note != run.notes.end()) return &*note;
+  }
+  return nullptr;
+}
+
+std::string what_held_it_back(const RunResult& run, const PhaseResult& phase) {
+  if (const auto throttling = throttling_words(run, "")) return *throttling;
+  const auto headroom = least_headroom(phase.conditions, celsius_by_zone(phase.temperature_celsius, &Statistic::max));
+  const Note* trip = first_note(run, {"throttle_point"});
+  if (trip != nullptr && headroom && *headroom <= 0) return trip->text + ": " + kCoolingRemedy;
+  for (const BoardLimit& limit : phase.board_limits) {
+    if (limit.remedy && (limit.lost_ratio > 0.0 || names_cause_without_cost(phase, limit)))
+      return fmt::format("the board was slowed by {}: {}", type_of(limit.cause).cause, *limit.remedy);
+  }
+  if (const Note* note = first_note(run, {"gpu_unused", "low_memory_clock", "low_gpu_clock", "throttle_point"}))
+    return note->text;
+  const auto& doubt = phase.doubts.throttling ? phase.doubts.throttling : phase.doubts.temperature;
+  if (doubt) return "whether the board was throttled is unknown: " + *doubt;
+  for (const BoardLimit& limit : phase.board_limits) {
+    if (limit.events_per_second && !limit.lost_ratio)
+      return fmt::format("{} slowed the board, at an unknown cost", type_of(limit.cause).cause);
+  }
+  return phase.throttled_seconds ? "no throttling was seen" : "whether the board was throttled is unknown";
+}
+
+std::string peak_words(const RunResult& run) {
+  std::vector<std::string> parts;
+  const PhaseResult& drawing = most_power_phase(run);
+  if (const auto& power = drawing.module_power_watts; power.max) {
+    parts.push_back(fmt::format("power {}peaked at {}{}",
+                                run.phases.size() == 1 ? "averaged " + watts(power.mean) + " and " : "",
+                                watts(power.max), moment_words(run, drawing.peak_power_at_seconds)));
+  } else if (drawing.doubts.power) {
+    parts.emplace_back("the power readings cannot be trusted");
+  }
+  const PhaseResult& hottest = hottest_phase(run);
+  if (const auto celsius_at_peak = hottest.highest_celsius()) {
+    parts.push_back(fmt::format("the temperature peaked at {}{}", celsius(celsius_at_peak),
+                                moment_words(run, hottest.peak_temperature_at_seconds)));
+  }
+  return parts.empty() ? "" : ' ' + sentence(text::join(parts, "; "));
+}
+
+}  // namespace
+
+bool passed_while_throttled(const RunResult& run) {
+  return run.verdict == Verdict::kPass && is_soak(run.kind) && throttling_words(run, "") &&
+         std::ranges::count(run.checks, "max_throttled", &CheckResult::name) == 0;
+}
+
+std::optional<std::string> soak_answer(const RunResult& run) {
+  if (!is_soak(run.kind) || !run.verdict) return std::nullopt;
+  if (passed_while_throttled(run)) return sentence("but " + *throttling_words(run, ", which no check forbids"));
+  if (const auto throttling = throttling_words(run, "")) return sentence(*throttling);
+  const PhaseResult* phase = run.main_phase();
+  if (run.verdict != Verdict::kPass || safe_ambient_check(run) != nullptr || phase == nullptr || !phase->is_loaded())
+    return std::nullopt;
+  std::vector<std::string> figures;
+  if (const auto kept = rate_of_phase(*phase)) figures.push_back("kept " + *kept);
+  if (const auto power = phase->watts_at_work()) figures.push_back("drew " + watts(power));
+  if (const auto hottest = hottest_phase(run).highest_celsius()) figures.push_back("reached " + celsius(hottest));
+  if (const auto safe = phase->thermal ? phase->thermal->highest_ambient_celsius : std::nullopt)
+    figures.push_back("would be safe in air of up to an estimated " + celsius(safe));
+  if (figures.empty()) return std::nullopt;
+  return "It " + listed(figures) + '.';
+}
+
+std::optional<std::string> readings_answer(const RunResult& run) {
+  if (run.verdict || run.phases.empty()) return std::nullopt;
+  return sentence(what_held_it_back(run, *run.main_phase())) + peak_words(run);
+}
+
+}  // namespace jetwatt::report
