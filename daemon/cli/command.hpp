@@ -10,7 +10,7 @@ namespace jetwatt::cli {
 struct Option {
   std::string name;   // "--duration", "-o,--output", or a bare word for a positional argument.
   std::string value;  // How the help shows its value. A flag has none.
-  std::string help;
+  std::string help;   // A default goes last, in brackets.
   bool required = false;
   bool repeats = false;  // Each use counts. Otherwise the last one does.
 };
@@ -48,7 +48,7 @@ class Arguments {
 struct Command {
   std::string name;
   std::string summary;
-  std::string example;
+  std::string example;  // One command on each line.
   std::vector<Option> options;
   std::function<int(const Arguments&)> run;  // Returns the exit status.
   bool takes_rest = false;
@@ -68,7 +68,8 @@ inline Option script_option() {
 }
 
 inline Option detach_option() {
-  return {"--detach", "", "Hand the run to the daemon and return. `jetwatt follow` shows it"};
+  return {"--detach", "",
+          "Hand the run to the daemon and return at once. `jetwatt follow` shows its progress and result"};
 }
 
 Command baseline_command();
@@ -86,6 +87,7 @@ Command explain_command();
 Command export_command();
 Command first_board_command();
 Command follow_command();
+Command help_command();
 Command import_command();
 Command metrics_command();
 Command optimize_command();
@@ -99,12 +101,12 @@ Command status_command();
 Command stop_command();
 Command transfer_command();
 
+// In the order of --help.
+std::vector<Command> all_commands();
+// The options that every command takes.
+std::vector<Option> common_options();
+
 // Parses the command line and runs what it names. Returns the exit status.
-int dispatch(const std::vector<Command>& commands, std::vector<std::string> words);
-
-// The man page and the bash completion. Both come from the command table, so neither can drift from --help.
-
-std::string man_page(const std::vector<Command>& commands, const std::vector<Option>& common);
-std::string bash_completion(const std::vector<Command>& commands, const std::vector<Option>& common);
+int dispatch(std::vector<std::string> words);
 
 }  // namespace jetwatt::cli

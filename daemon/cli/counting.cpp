@@ -72,7 +72,8 @@ Command count_command() {
   return {"count",
           "Count items, such as frames, from a shell script",
           "jetwatt count frame 32",
-          {{"NAME", "TEXT", "What is counted", true}, {"N", "NUMBER", "How many more are done [1]"}},
+          {{"NAME", "TEXT", "The name of the items, such as frame", true},
+           {"N", "NUMBER", "How many items were done since the last count [1]"}},
           send_count};
 }
 

@@ -93,24 +93,29 @@ int draw_curve(const Arguments& arguments) {
 }  // namespace
 
 Command curve_command() {
-  return {"curve",
-          "Measure efficiency against power, or in each power mode, also of your program after --",
-          "jetwatt curve --from 10W --to 20W --points 6",
-          run_options({{"--from", "WATTS|N%", "The lowest budget [a step above idle]"},
-                       {"--to", "WATTS|N%", "The highest budget [a step below the full load]"},
-                       {"--points", "N", "How many budgets to hold [5]"},
-                       {"--duration", "TIME", "Measured time of each point [15s]"},
-                       {"--modes", "", "As root, step through the power modes instead, and restore the board"},
-                       {"--clocks", "pinned|dynamic", "The clocks in each mode [as they are now]"},
-                       count_option(),
-                       counters_option(),
-                       as_root_option(),
-                       {"--settle", "TIME", "With a command: how long the board rests before each run [5s]"},
-                       {"--no-warm-up", "", "With a command: leave out its unmeasured first run"},
-                       {"--restore", "", "Only undo a --modes sweep, or an `optimize`, that was cut off"},
-                       detach_option()}),
-          draw_curve,
-          true};
+  return {
+      "curve",
+      "Measure rate and efficiency at several powers, or in each power mode",
+      "jetwatt curve --from 10W --to 20W --points 6\n  sudo jetwatt curve --modes --count frame=2000 -- ./infer",
+      run_options(
+          {{"--from", "WATTS|N%", "The lowest power to hold, in watts or as a share of the budget [a step above idle]"},
+           {"--to", "WATTS|N%", "The highest power to hold [a step below the full load]"},
+           {"--points", "N", "How many powers to hold, from 1 to 100 [5]"},
+           {"--duration", "TIME", "Measured time of each point [15s]"},
+           {"--modes", "",
+            "As root, run the full load or your command in each power mode instead, and then restore the mode"},
+           {"--clocks", "pinned|dynamic",
+            "With --modes: pin the clocks as jetson_clocks does, or let them scale [as they are now]"},
+           count_option(),
+           counters_option(),
+           as_root_option(),
+           {"--settle", "TIME", "With a command: how long the board rests before each run [5s]"},
+           {"--no-warm-up", "", "With a command: leave out its unmeasured first run"},
+           {"--restore", "",
+            "Measure nothing: put back the mode and clocks that a killed `curve --modes` or `optimize` left changed"},
+           detach_option()}),
+      draw_curve,
+      true};
 }
 
 }  // namespace jetwatt::cli

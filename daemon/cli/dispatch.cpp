@@ -7,6 +7,7 @@
 #include <CLI/CLI.hpp>
 
 #include "daemon/cli/command.hpp"
+#include "daemon/cli/manual.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/running.hpp"
 #include "daemon/model/result.hpp"
@@ -15,15 +16,7 @@
 namespace jetwatt::cli {
 namespace {
 
-std::vector<Option> common_options() {
-  return {{"--config", "FILE", "Configuration [JETWATT_CONFIG, /etc/jetwatt/jetwatt.yaml]"},
-          {"--root", "DIR", "Prefix for the board's files [JETWATT_ROOT]"},
-          {"--state-dir", "DIR", "Run history and tuning cache [JETWATT_STATE_DIR]"},
-          {"--socket", "PATH", "Control socket [JETWATT_SOCKET]"},
-          {"--worker", "PATH", "The load program [JETWATT_WORKER]"}};
-}
-
-void declare(CLI::App& app, const std::vector<Option>& options, const char* group, Arguments& arguments) {
+void declare(CLI::App& app, const std::vector<Option>& options, Arguments& arguments) {
   for (const auto& option : options) {
     const std::string key = option.name.substr(option.name.rfind(',') + 1);
     const auto keep = [&arguments, key](const std::string& value) { arguments.values[key] = value; };
@@ -37,24 +30,21 @@ void declare(CLI::App& app, const std::vector<Option>& options, const char* grou
       added = app.add_option_function<std::string>(option.name, keep, option.help)->required(option.required);
       if (key.starts_with('-')) added->take_last();
     }
-    added->type_name(option.value)->group(group);
+    added->type_name(option.value);
   }
 }
 
 // What is wrong with the first word that CLI11 could not place.
-std::string misplaced(const std::string& word, const Command* command, const std::vector<Command>& commands) {
-  std::vector<std::string> known;
+std::string misplaced(const std::string& word, const Command* command) {
   if (word.starts_with('-')) {
+    std::vector<std::string> known;
     for (const auto& options : {common_options(), command != nullptr ? command->options : std::vector<Option>{}}) {
       for (const auto& option : options) known.push_back(option.name.substr(option.name.rfind(',') + 1));
     }
     return fmt::format("unknown option {}: the nearest known one is {}", word, text::nearest(word, known));
   }
-  if (command != nullptr)
-    return fmt::format("unexpected argument \"{}\": see `jetwatt {} --help`", word, command->name);
-  known.reserve(commands.size());
-  for (const auto& each : commands) known.push_back(each.name);
-  return fmt::format("unknown command \"{}\": the nearest known one is {}", word, text::nearest(word, known));
+  if (command == nullptr) return unknown_command(word);
+  return fmt::format("unexpected argument \"{}\": see `jetwatt {} --help`", word, command->name);
 }
 
 // `--hold 15 W`, `--check max_power=15 W` and `--since 2026-12-25 03:12` arrive as two words.
@@ -86,8 +76,9 @@ void reserve_closed_streams() {
 
 }  // namespace
 
-int dispatch(const std::vector<Command>& commands, std::vector<std::string> words) {
+int dispatch(std::vector<std::string> words) {
   reserve_closed_streams();
+  const auto commands = all_commands();
   Arguments arguments;
   const auto dashes = std::find(words.begin(), words.end(), "--");
   const bool has_dashes = dashes != words.end();
@@ -95,25 +86,28 @@ int dispatch(const std::vector<Command>& commands, std::vector<std::string> word
   words.erase(dashes, words.end());
   join_units(words);
 
-  auto app = std::make_unique<CLI::App>("Power and thermal profiling for NVIDIA Jetson", "jetwatt");
-  app->allow_extras()->require_subcommand(0, 1)->footer("Example:\n  jetwatt soak --duration 1m");
+  auto app = std::make_unique<CLI::App>("", "jetwatt");
+  app->allow_extras()->require_subcommand(0, 1);
   app->set_version_flag("--version", "jetwatt " + version());
-  // For the install rules. CLI11 prints this exception's text and exits with 0, and hides an empty group.
+  // For the install rules. CLI11 prints this exception's text and exits with 0.
   const auto print_on = [&](const char* flag, auto* text_of) {
-    const auto print = [&commands, text_of] { throw CLI::CallForVersion(text_of(commands, common_options()), 0); };
-    app->add_flag_callback(flag, print)->group("");
+    const auto show = [text_of] { throw CLI::CallForVersion(text_of(), 0); };
+    app->add_flag_callback(flag, show);
   };
   print_on("--help-man", man_page);
   print_on("--help-bash", bash_completion);
-  declare(*app, common_options(), "Common options", arguments);
+  declare(*app, common_options(), arguments);
   for (const auto& command : commands) {
-    auto* sub = app->add_subcommand(command.name, command.summary)->footer("Example:\n  " + command.example);
-    declare(*sub->group(command.job), command.options, "Options", arguments);
-    declare(*sub, common_options(), "Common options", arguments);
+    auto* sub = app->add_subcommand(command.name);
+    declare(*sub, command.options, arguments);
+    declare(*sub, common_options(), arguments);
   }
+  bool wants_help = false;
   try {
     std::reverse(words.begin(), words.end());
     app->parse(words);
+  } catch (const CLI::CallForHelp&) {
+    wants_help = true;
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app->exit(error);
     throw InputError(fmt::format("{}: see --help", error.what()));
@@ -122,14 +116,16 @@ int dispatch(const std::vector<Command>& commands, std::vector<std::string> word
   const auto found =
       std::find_if(commands.begin(), commands.end(), [&](auto& c) { return app->got_subcommand(c.name); });
   const Command* command = found == commands.end() ? nullptr : &*found;
-  if (const auto extra = app->remaining(true); !extra.empty())
-    throw InputError(misplaced(extra.front(), command, commands));
+  if (wants_help) {
+    print(help_text(command, terminal()));
+    return 0;
+  }
+  if (const auto extra = app->remaining(true); !extra.empty()) throw InputError(misplaced(extra.front(), command));
   if (command == nullptr) {
-    std::fputs(app->help().c_str(), stderr);
+    std::fputs(help_text(nullptr, terminal(STDERR_FILENO)).c_str(), stderr);
     return 2;
   }
-  if (!arguments.rest.empty() && !command->takes_rest)
-    throw InputError(misplaced(arguments.rest[0], command, commands));
+  if (!arguments.rest.empty() && !command->takes_rest) throw InputError(misplaced(arguments.rest[0], command));
   refuse_clashing_outputs(arguments);
   app.reset();  // The daemon would keep it for ever.
   arguments.get("--junit", writable_path);

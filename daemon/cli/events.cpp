@@ -179,10 +179,13 @@ int list_events(const Arguments& arguments) {
 
 Command events_command() {
   auto options = stretch_options();
-  options.push_back({"--after", "CURSOR|start", "Only what is new since the call whose JSON gave this cursor"});
+  options.push_back(
+      {"--after", "CURSOR|start",
+       "List only what is new since the call whose JSON gave this cursor. `start` lists all that is kept"});
   options.push_back({"--follow", "", "Go on printing events as they begin and end. With --json, one object a line"});
   options.push_back(json_option());
-  return {"events", "List what happened to the board: throttling, sags, wear, restarts, runs [the last day]",
+  return {"events",
+          "List what happened to the board, by default in the last day: throttling, sags, wear, restarts and runs",
           "jetwatt events --since 7d\n  jetwatt events --follow --json", options, list_events};
 }
 

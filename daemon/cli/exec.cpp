@@ -44,16 +44,20 @@ std::string name_after_file(const std::string& path) {
 }
 
 std::vector<Option> program_options(std::vector<Option> own) {
-  own.insert(own.end(), {{"--precision", "NAME", "Of the program's work: fp32, tf32, fp16, bf16, int8 or fp8 [fp16]"},
-                         counters_option(),
-                         {"--idle", "WATTS", "The idle power, for the energy of each item above it [as measured]"},
-                         {"--budget", "WATTS", "Show power against this budget"},
-                         battery_option(),
-                         label_option(),
-                         ambient_option(),
-                         check_option(),
-                         junit_option(),
-                         json_option()});
+  own.insert(
+      own.end(),
+      {{"--precision", "NAME",
+        "The precision that the program computes in, which sets the peak: fp32, tf32, fp16, bf16, int8 or fp8 [fp16]"},
+       counters_option(),
+       {"--idle", "WATTS",
+        "The board's idle power, which is subtracted to give each item's energy above idle [as measured]"},
+       {"--budget", "WATTS", "Show power against this budget"},
+       battery_option(),
+       label_option(),
+       ambient_option(),
+       check_option(),
+       junit_option(),
+       json_option()});
   return own;
 }
 
@@ -122,12 +126,16 @@ Command exec_command() {
       "Measure and explain your own program, given after --",
       "jetwatt exec -- python3 infer.py\n  jetwatt exec --baseline good.jwrun --check max_mean_power=15W -- ./infer",
       program_options(
-          {{"--ops", "COUNT", "All the operations that the command does, with a multiply-add as two"},
+          {{"--ops", "COUNT",
+            "The number of operations in the whole command, such as 850T, to give its rate. A multiply-add is two"},
            count_option(),
            as_root_option(),
            {"--trace", "", "Also list the command's kernels, copies and slow CUDA calls, which may slow it"},
            {"--guard", "", "End the command when a zone reaches the guard temperature"},
-           run_option("--baseline", "Judge against this exec [the history's baseline of the same command line]", false),
+           run_option(
+               "--baseline",
+               "Judge time and energy against this earlier `exec` [the history's baseline of the same command line]",
+               false),
            {"--tolerance", "PERCENT", "How much more time or energy than its baseline the command may take [5%]"},
            {"--item", "NAME", "The counter that the baseline judges [the most numerous]"}}),
       exec_program,
@@ -135,7 +143,8 @@ Command exec_command() {
 }
 
 Command profile_command() {
-  return {"profile", "Measure and explain whatever is running now", "jetwatt profile --duration 1m",
+  return {"profile", "Measure and explain whatever is running now",
+          "jetwatt profile --duration 1m\n  jetwatt profile --pid 1234",
           program_options({{"--duration", "TIME", "How long to measure [30s]"},
                            {"--pid", "PID", "Also read the threads of this process and its descendants"}}),
           profile_board};
@@ -146,7 +155,7 @@ Command import_command() {
           "Turn a tegrastats log into a run",
           "jetwatt import tegrastats.log",
           {{"LOG", "FILE|-", "A log of any JetPack, plain or compressed; - is standard input", true},
-           {"--interval", "TIME", "Between lines, for a log without timestamps [1s]"},
+           {"--interval", "TIME", "The time between lines, for a log without timestamps [1s]"},
            {"--budget", "WATTS", "Show power against this budget"},
            label_option(),
            ambient_option(),

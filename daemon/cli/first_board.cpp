@@ -249,9 +249,9 @@ int test_first_board(const Arguments& arguments) {
 
 Command first_board_command() {
   return {kTrialName,
-          "Load the GPU to test what jetwatt assumes of a Jetson, and gather all for a bug report",
+          "Load the GPU to test what jetwatt assumes of a Jetson, and gather the results for a bug report",
           "sudo jetwatt first-board -o board.tar --label \"carrier X, 12 V supply, stock fan\"",
-          {{"-o,--output", "FILE.tar", "Where to write it", true},
+          {{"-o,--output", "FILE.tar", "The archive to write", true},
            {"--duration", "TIME", "Measured time of the load [60s]"},
            label_option(),
            ambient_option(),

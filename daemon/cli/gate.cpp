@@ -28,7 +28,9 @@ void require_fit_for_program(const Check& check, const Plan& plan) {
 Option check_option() {
   return {.name = "--check",
           .value = "NAME=LIMIT",
-          .help = "Any check of a plan, as in max_mean_power=15W or min_per_second.frame=30. Give it once for each",
+          .help =
+              "Fail unless this limit is met, as in max_mean_power=15W or min_per_second.frame=30. Repeat it for more "
+              "checks",
           .repeats = true};
 }
 

@@ -183,7 +183,9 @@ Command runs_command() {
   return {"runs",
           "List the history, newest first",
           "jetwatt runs --plan nightly --limit 7",
-          {{"--plan", "NAME", "Only this plan's runs"}, {"--limit", "N", "At most so many [20]"}, json_option()},
+          {{"--plan", "NAME", "List only the runs of this plan"},
+           {"--limit", "N", "List at most this many runs [20]"},
+           json_option()},
           list_runs};
 }
 
@@ -193,8 +195,9 @@ Command baseline_command() {
           "jetwatt baseline last",
           {{"RUN", "ID|last", "A run that passed, or an exec whose command succeeded"},
            {"--clear", "PLAN|ID",
-            "Clear the baseline of this plan, or that with this number. `exec` clears every command's, and `lost` "
-            "those that damage took"},
+            "Clear the baseline of this plan, or the one with this run number. `exec` clears those of all commands, "
+            "and `lost` "
+            "those that were lost from a damaged history"},
            json_option()},
           mark_baseline};
 }
@@ -210,11 +213,12 @@ Command compare_command() {
 
 Command export_command() {
   return {
-      "export", "Print the samples of a run or a stretch of time as CSV, or write it whole to one file",
+      "export", "Export a run or a stretch of time: as CSV, as a run file, or as a timeline for Perfetto",
       "jetwatt export last > run.csv\n  jetwatt export last -o box-a.jwrun\n  jetwatt export --since 2h > board.csv",
-      selection_options({{"-o,--output", "FILE.jwrun",
-                          "Write the whole run, for show, report and compare on any machine. FILE.csv gets the CSV, "
-                          "and FILE.json a trace for Perfetto"},
+      selection_options({{"-o,--output", "FILE",
+                          "The file to write. FILE.jwrun gets the whole run, for show, report and compare on any "
+                          "machine. FILE.csv gets the CSV, "
+                          "and FILE.json a timeline for Perfetto [the CSV, on standard output]"},
                          json_option()}),
       export_run};
 }
@@ -230,7 +234,7 @@ Command report_command() {
           "jetwatt report last -o run.html\n  jetwatt report box-a.jwrun last -o a-or-b.html\n"
           "  jetwatt report --since 2d -o board.html",
           selection_options({run_option("SECOND", "Another run, to set beside the first", false),
-                             {"-o,--output", "FILE.html", "Where to write it", true}}),
+                             {"-o,--output", "FILE.html", "The page to write", true}}),
           write_report};
 }
 

@@ -19,27 +19,6 @@ void set_up_signals() {
   sigprocmask(SIG_UNBLOCK, &child_changes, nullptr);
 }
 
-// In the order of --help.
-std::vector<jetwatt::cli::Command> all_commands() {
-  using namespace jetwatt::cli;
-  std::vector<Command> commands;
-  const auto add = [&](const char* job, std::initializer_list<Command> group) {
-    for (const Command& command : group) commands.emplace_back(command).job = job;
-  };
-  add("See what the board is doing, and what it did", {status_command(), events_command(), import_command()});
-  add("Find why your program is slow, and what it costs",
-      {exec_command(), profile_command(), optimize_command(), count_command()});
-  add("Find what the GPU can do, and in which power mode",
-      {explain_command(), curve_command(), bench_command(), transfer_command()});
-  add("Test a board, an enclosure or a supply",
-      {check_command(), soak_command(), follow_command(), stop_command(), acknowledge_command()});
-  add("Read and compare results",
-      {runs_command(), show_command(), report_command(), compare_command(), export_command(), baseline_command()});
-  add("Monitor a fleet, and get help",
-      {daemon_command(), metrics_command(), config_command(), snapshot_command(), first_board_command()});
-  return commands;
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -47,7 +26,7 @@ int main(int argc, char** argv) {
   set_up_signals();
   int status = 1;
   try {
-    status = cli::dispatch(all_commands(), {argv + 1, argv + argc});
+    status = cli::dispatch({argv + 1, argv + argc});
   } catch (const InputError& error) {
     log(Priority::kError, error.what());
     status = 2;

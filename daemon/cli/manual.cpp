@@ -1,12 +1,72 @@
+#include "daemon/cli/manual.hpp"
+
 #include <fmt/format.h>
 
-#include "daemon/cli/command.hpp"
+#include <algorithm>
+#include <utility>
+
+#include "daemon/cli/output.hpp"
 #include "daemon/model/result.hpp"
 #include "daemon/report/assets.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt::cli {
 namespace {
+
+constexpr std::size_t kCommandColumns = 15;
+constexpr std::size_t kOptionColumns = 27;
+
+// A name that is too long for its column gets a line of its own.
+void add_help_entry(report::Page& page, std::string name, std::size_t columns, const std::string& words) {
+  name.insert(0, "  ");
+  if (name.size() + 2 > columns) page.paragraph(std::exchange(name, ""), "");
+  name.resize(columns, ' ');
+  page.paragraph(name, words);
+}
+
+void add_help_options(report::Page& page, const char* title, const std::vector<Option>& options) {
+  if (options.empty()) return;
+  page.heading(title);
+  for (const auto& option : options) {
+    const std::string name = option.value.empty() ? option.name : option.name + ' ' + option.value;
+    add_help_entry(page, name, kOptionColumns, option.help);
+  }
+}
+
+// A long example goes on after a backslash, so that it can be pasted. It breaks only before an option.
+void add_help_example(report::Page& page, std::string_view example) {
+  std::string line = " ";
+  while (!example.empty()) {
+    const auto piece = example.substr(0, example.find(" -", 1));
+    example.remove_prefix(piece.size());
+    if (line != " " && text::width(line) + text::width(piece) + 2 > page.columns())
+      page.paragraph(std::exchange(line, "     ") + " \\", "");
+    line.append(" ").append(text::trim(piece));
+  }
+  page.paragraph(line, "");
+}
+
+void add_command_list(report::Page& page) {
+  page.paragraph("Power and thermal profiling for NVIDIA Jetson");
+  page.paragraph("Usage: ", "jetwatt COMMAND [OPTIONS]");
+  std::string job;
+  for (const auto& command : all_commands()) {
+    if (std::exchange(job, command.job) != command.job) page.heading(job);
+    add_help_entry(page, command.name, kCommandColumns, command.summary);
+  }
+  page.gap();
+  page.paragraph(
+      "`jetwatt help COMMAND` gives a command's options and an example, and `jetwatt --version` the release.");
+}
+
+int print_help(const Arguments& arguments) {
+  const auto commands = all_commands();
+  const auto typed = arguments.text("COMMAND");
+  const auto found = std::ranges::find(commands, typed.value_or(""), &Command::name);
+  if (typed && found == commands.end()) throw InputError(unknown_command(*typed));
+  print(help_text(typed ? &*found : nullptr, terminal()));
+  return 0;
+}
 
 // One line, which no leading dot turns into a request.
 std::string roff(std::string_view line) {
@@ -55,9 +115,54 @@ std::string completion_rows(const std::string& command, std::vector<Option> opti
 
 }  // namespace
 
-std::string man_page(const std::vector<Command>& commands, const std::vector<Option>& common) {
-  std::string lines = man_options(common) + ".SH COMMANDS\n";
-  for (const auto& command : commands) {
+Command help_command() {
+  return {"help",
+          "List the commands, or the options of one",
+          "jetwatt help soak",
+          {{"COMMAND", "NAME", "The command to describe"}},
+          print_help};
+}
+
+std::string usage(const Command& command) {
+  std::string line = "jetwatt " + command.name + " [OPTIONS]";
+  for (const auto& option : command.options) {
+    if (!option.name.starts_with('-')) {
+      // An operand with one choice is typed as it stands, as in `config check`.
+      const std::string& word = literal_choices(option) == option.value ? option.value : option.name;
+      line += option.required ? ' ' + word : " [" + word + ']';
+    } else if (option.required) {
+      line += fmt::format(" {} {}", text::split(option.name, ',').front(), option.value);
+    }
+  }
+  return command.takes_rest ? line + " [-- COMMAND]" : line;
+}
+
+std::string help_text(const Command* command, report::Terminal terminal) {
+  report::Page page(terminal);
+  if (command == nullptr) {
+    add_command_list(page);
+    return page.text();
+  }
+  page.paragraph(command->summary);
+  page.paragraph("Usage: ", usage(*command));
+  add_help_options(page, "Options, with their defaults in brackets", command->options);
+  auto common = common_options();
+  common.push_back({"-h,--help", "", "Print this help"});
+  add_help_options(page, "Common options", common);
+  page.heading("Example");
+  for (const auto line : text::split(command->example, '\n')) add_help_example(page, text::trim(line));
+  return page.text();
+}
+
+std::string unknown_command(const std::string& word) {
+  std::vector<std::string> known;
+  for (const auto& command : all_commands()) known.push_back(command.name);
+  return fmt::format("unknown command \"{}\": the nearest known one is {}", word, text::nearest(word, known));
+}
+
+std::string man_page() {
+  std::string lines = man_options(common_options()) + ".SH COMMANDS\n";
+  for (const auto& command : all_commands()) {
     lines += fmt::format(".SS jetwatt {}\n{}.\n{}.PP\n.EX\n", command.name, roff(command.summary),
                          man_options(command.options));
     for (const auto line : text::split(command.example, '\n')) lines += roff(text::trim(line)) + '\n';
@@ -68,10 +173,11 @@ std::string man_page(const std::vector<Command>& commands, const std::vector<Opt
   return page.replace(page.find(kVersionMark), kVersionMark.size(), version());
 }
 
-std::string bash_completion(const std::vector<Command>& commands, const std::vector<Option>& common) {
+std::string bash_completion() {
+  const auto common = common_options();
   std::string names;
   std::string rows;
-  for (const auto& command : commands) {
+  for (const auto& command : all_commands()) {
     names += command.name + ' ';
     rows += completion_rows(command.name, command.options, common);
   }

@@ -84,28 +84,32 @@ int explain_gap(const Arguments& arguments) {
 }  // namespace
 
 Command bench_command() {
-  return {"bench", "Tabulate GEMM rate, power and efficiency [every precision; small and medium]",
+  return {"bench",
+          "Tabulate the rate, power and efficiency of matrix products, by default in every precision at the sizes "
+          "small and medium",
           "jetwatt bench --precision fp16,bf16,int8 --size 2048,4096,8192",
-          run_options({{"--warmup", "N", "Untimed products before the burst [3]"},
-                       {"--iterations", "N", "Products timed one by one in the burst [10]"},
-                       {"--duration", "TIME", "Sustained time of each row [5s]"},
+          run_options({{"--warmup", "N", "How many untimed products each row begins with [3]"},
+                       {"--iterations", "N", "How many products are then timed one by one, as the burst [10]"},
+                       {"--duration", "TIME", "Measured time of the sustained load that follows the burst [5s]"},
                        detach_option()}),
           bench};
 }
 
 Command check_command() {
-  return {"check", "Test the sensors, the power mode, and what each precision really runs [every precision]",
-          "jetwatt check --precision fp32,tf32",
-          run_options({}, {"--device", "--gpu", "--precision", "--size", "--tune"}), check};
+  auto options = run_options({}, {"--device", "--gpu", "--precision", "--size", "--tune"});
+  std::ranges::find(options, "--tune", &Option::name)->help = "How hard to search for the fastest algorithm [off]";
+  return {"check",
+          "Test the sensors, the permissions and the power mode, and audit how each precision is really computed",
+          "jetwatt check --precision fp32,tf32", options, check};
 }
 
 Command transfer_command() {
-  return {"transfer", "Time copies between host and GPU by size and kind of memory [16 B to 128 MiB]",
+  return {"transfer", "Time copies between host and GPU by size and kind of memory",
           "jetwatt transfer --min-pow 10 --max-pow 24 --reps 50",
           run_options({{"--min-pow", "N", "The smallest payload is 2^N bytes, from 4 to 30 [4]"},
-                       {"--max-pow", "N", "The largest payload [27]"},
+                       {"--max-pow", "N", "The largest payload is 2^N bytes [27]"},
                        {"--reps", "N", "Timed copies of each size, from 2 to 1000 [20]"},
-                       {"--outliers", "N", "How many of the slowest are left out [a tenth]"}},
+                       {"--outliers", "N", "How many of the slowest copies of each size are left out [a tenth]"}},
                       {"--gpu"}),
           transfer};
 }
@@ -113,8 +117,10 @@ Command transfer_command() {
 Command explain_command() {
   return {"explain", "Find out why this board is below its datasheet, and where the watts go",
           "jetwatt explain --claimed 7.9T --script advice.py",
-          run_options({{"--precision", "NAME", "fp32, tf32, fp16, fp16-acc16, bf16, int8 or fp8 [fp16]"},
-                       {"--claimed", "RATE", "Your own figure or the advertised TOPS, to place on the waterfall"},
+          run_options({{"--precision", "NAME",
+                        "The precision to explain: fp32, tf32, fp16, fp16-acc16, bf16, int8 or fp8 [fp16]"},
+                       {"--claimed", "RATE",
+                        "A rate that you measured or NVIDIA advertises, such as 7.9T, to set beside the measured one"},
                        {"--duration", "TIME", "Measured time of each experiment [10s]"},
                        script_option(),
                        detach_option()},

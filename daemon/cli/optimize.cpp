@@ -120,24 +120,27 @@ int optimize(const Arguments& arguments) {
 
 Command optimize_command() {
   auto options = run_options(
-      {{"--rate", "N", "Find the least power that keeps this many items a second; without a command, a rate like 5T"},
-       {"--trials", "N", "The most settings to measure, repeats included [20]"},
+      {{"--rate", "N",
+        "Find the least power that keeps this many items a second. Without a command, give a rate such as 5T"},
+       {"--trials", "N", "The most settings to measure, repeats included, from 3 to 100 [20]"},
        {"--duration", "TIME", "Measured time of each trial [10s]"},
-       {"--settle", "TIME", "The wait after each change of the clocks [2s]"},
+       {"--settle", "TIME", "The wait after each change of the clocks, in which the sensors catch up [2s]"},
        count_option(),
        {"--item", "NAME", "The counter to judge by, where there are several [the most numerous]"},
        as_root_option(),
-       {"--write-mode", "FILE", "Write the board's nvpmodel file with the answer as one more mode; install nothing"},
+       {"--write-mode", "FILE",
+        "Write the board's nvpmodel file with the answer as one more mode. It is not installed"},
        battery_option()},
       {"--device", "--precision", "--size", "--tune", "--data"});
   std::ranges::find(options, "--budget", &Option::name)->help = "Find the fastest setting within this power";
-  return {"optimize",
-          "As root, find the best clocks for a power budget or a rate, also for your program after --",
-          "sudo jetwatt optimize --budget 15W -- python3 infer.py\n  sudo jetwatt optimize --rate 30 --write-mode "
-          "mode.conf -- python3 infer.py",
-          options,
-          optimize,
-          true};
+  return {
+      "optimize",
+      "As root, find the best clock caps for a power budget or a rate, with your program after -- or a verified load",
+      "sudo jetwatt optimize --budget 15W -- python3 infer.py\n  sudo jetwatt optimize --rate 30 --write-mode "
+      "mode.conf -- python3 infer.py",
+      options,
+      optimize,
+      true};
 }
 
 }  // namespace jetwatt::cli

@@ -113,11 +113,12 @@ void refuse_undetachable(const Arguments& arguments) {
 }
 
 Option label_option() {
-  return {"--label", "TEXT", "The unit, enclosure or build under test"};
+  return {"--label", "TEXT", "A name for the unit, enclosure or build under test, of up to 100 bytes"};
 }
 
 Option ambient_option() {
-  return {"--ambient", "CELSIUS", "The air around the enclosure, for °C per watt and the highest safe ambient"};
+  return {"--ambient", "CELSIUS",
+          "The temperature of the air around the enclosure, which °C per watt and the highest safe ambient need"};
 }
 
 std::optional<std::string> label_from(const Arguments& arguments) {
@@ -149,7 +150,9 @@ void add_battery(const Arguments& arguments, RunResult& run) {
 }
 
 Option counters_option() {
-  return {"--counters", "auto|on|off", "Read the GPU's hardware counters; auto says why if it cannot [auto]"};
+  return {"--counters", "auto|on|off",
+          "Whether to read the GPU's hardware counters. If they cannot be read, auto says why and goes on, and on "
+          "fails [auto]"};
 }
 
 Option as_root_option() {
@@ -180,22 +183,26 @@ void refuse_load_options(const Arguments& arguments) {
 std::vector<Option> run_options(std::vector<Option> own, const std::vector<std::string>& load_options) {
   const std::vector<Option> loads{
       {"--device", "cuda|cpu", "Where the load runs [cuda]"},
-      {"--gpu", "N[,N]|all", "Which GPUs run it, together [0]"},
-      {"--precision", "LIST", "fp32, tf32, fp16, fp16-acc16, bf16, int8, fp8, or all; the CPU has only fp32"},
-      {"--size", "SIZE", "small, medium, large (4096, 8192, 16384), auto, N or MxNxK"},
+      {"--gpu", "N[,N]|all", "The GPUs that run the load together, numbered as in nvidia-smi [0]"},
+      {"--precision", "LIST",
+       "One or more of fp32, tf32, fp16, fp16-acc16, bf16, int8 and fp8, or all. The CPU has only fp32"},
+      {"--size", "SIZE",
+       "The matrices: small, medium or large (4096, 8192, 16384), auto (the fastest shape), cache (fits the L2 cache), "
+       "N or MxNxK"},
       {"--tune", "off|quick|full", "How hard to search for the fastest algorithm [quick]"},
-      {"--data", "KIND", "normal, uniform or zeros [normal]"},
+      {"--data", "KIND", "The values in the matrices: normal, uniform or zeros [normal]"},
   };
   std::copy_if(loads.begin(), loads.end(), std::back_inserter(own), [&](const Option& option) {
     return load_options.empty() || std::ranges::find(load_options, option.name) != load_options.end();
   });
-  own.insert(own.end(), {label_option(),
-                         ambient_option(),
-                         {"--budget", "WATTS", "Judge power against this budget"},
-                         {"--unguarded", "", "Run even where no temperature can be read"},
-                         {"--listen", "HOST:PORT", "Without a daemon, serve /metrics here while the run lasts"},
-                         junit_option(),
-                         json_option()});
+  own.insert(own.end(),
+             {label_option(),
+              ambient_option(),
+              {"--budget", "WATTS", "Judge power against this budget [the configuration's, or else the board's own]"},
+              {"--unguarded", "", "Run even where no temperature can be read"},
+              {"--listen", "HOST:PORT", "Without a daemon, serve /metrics here while the run lasts"},
+              junit_option(),
+              json_option()});
   return own;
 }
 

@@ -94,17 +94,19 @@ Option run_option(const std::string& name, const std::string& help, bool require
 
 std::vector<Option> stretch_options() {
   return {
-      {"--since", "TIME", R"(The start: 90m or 2d ago, 03:12, "2026-12-25 03:12", ISO 8601, or @ and Unix seconds)"},
-      {"--until", "TIME", "The end [now]"}};
+      {"--since", "TIME",
+       R"(The start of the stretch of time: 90m or 2d (ago), 03:12, "2026-12-25 03:12", ISO 8601, or @ and Unix seconds)"},
+      {"--until", "TIME", "The end of the stretch of time [now]"}};
 }
 
 std::vector<Option> selection_options(const std::vector<Option>& own) {
   std::vector<Option> all{
-      run_option("RUN",
-                 "A run from the history or a .jwrun file. With --since instead, a stretch of the flight recorder",
-                 false),
-      {"--from", "TIME", "Only the part of the run from this long after its start"},
-      {"--to", "TIME", "Only the part up to this long after its start"}};
+      run_option(
+          "RUN",
+          "A run from the history or a .jwrun file. Leave it out and give --since for a stretch of the flight recorder",
+          false),
+      {"--from", "TIME", "Use only the part of the run from this long after its start"},
+      {"--to", "TIME", "Use only the part of the run up to this long after its start"}};
   for (const auto& options : {stretch_options(), own}) all.insert(all.end(), options.begin(), options.end());
   return all;
 }

@@ -115,14 +115,19 @@ int snapshot(const Arguments& arguments) {
 }  // namespace
 
 Command metrics_command() {
-  return {"metrics", "Print one Prometheus scrape", "jetwatt metrics | grep power_watts", {}, print_metrics};
+  return {"metrics",
+          "Print one Prometheus scrape: the daemon's if it answers, or else a fresh one",
+          "jetwatt metrics | grep power_watts",
+          {},
+          print_metrics};
 }
 
 Command daemon_command() {
   return {"daemon",
-          "Sample for ever, serve /metrics and /healthz, and run what is handed over",
+          "Record the board until stopped, serve the live page, /metrics and /healthz, and carry out the runs that "
+          "other commands send",
           "jetwatt daemon --listen 0.0.0.0:9755",
-          {{"--listen", "HOST:PORT", "Where to serve [127.0.0.1:9755]"}},
+          {{"--listen", "HOST:PORT", "The address to serve on [the configuration's, or else 127.0.0.1:9755]"}},
           [](const Arguments& arguments) {
             run_daemon(arguments.overrides());
             return 0;
@@ -130,32 +135,33 @@ Command daemon_command() {
 }
 
 Command stop_command() {
-  return {"stop", "End the current run", "jetwatt stop", {json_option()}, stop};
+  return {"stop", "End the active run, and return once its load is gone", "jetwatt stop", {json_option()}, stop};
 }
 
 Command acknowledge_command() {
   return {"acknowledge",
           "Let scheduled runs start again after a restart in mid-run, or accept a changed fan or supply",
           "jetwatt acknowledge\n  jetwatt acknowledge --wear",
-          {{"--wear", "", "Instead, take the fan and the supply as they are now for normal, and learn both again"},
+          {{"--wear", "", "Instead, end the events of wear, and learn again what is normal for the fan and the supply"},
            json_option()},
           acknowledge};
 }
 
 Command config_command() {
-  return {
-      "config",
-      "Validate a configuration or a plan",
-      "jetwatt config check my-plan.yaml",
-      {{"ACTION", "check", "", true}, {"FILE", "FILE|PLAN", "By default, the configuration in force"}, json_option()},
-      check_config};
+  return {"config",
+          "Validate a configuration or a plan",
+          "jetwatt config check my-plan.yaml",
+          {{"ACTION", "check", "What to do, which is always check", true},
+           {"FILE", "FILE|PLAN", "A configuration file, or a plan's file or name [the configuration in force]"},
+           json_option()},
+          check_config};
 }
 
 Command snapshot_command() {
   return {"snapshot",
-          "Copy the files that jetwatt reads, without serial numbers, for a bug report",
+          "Copy the files that jetwatt reads, without serial numbers or the names of processes, for a bug report",
           "sudo jetwatt snapshot -o board.tar",
-          {{"-o,--output", "FILE.tar", "Where to write it", true}},
+          {{"-o,--output", "FILE.tar", "The archive to write", true}},
           snapshot};
 }
 

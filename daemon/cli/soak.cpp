@@ -90,23 +90,24 @@ int soak(const Arguments& arguments) {
 }  // namespace
 
 Command soak_command() {
-  return {
-      "soak",
-      "Run a sustained, verified load, or your own program after --, and judge it",
-      "jetwatt soak --precision fp16 --size 8192 --duration 5m\n  jetwatt soak enclosure --ambient 23C --label "
-      "\"box A\"\n  jetwatt soak enclosure --ambient 23C --check min_safe_ambient=50C -- python3 infer.py",
-      run_options({{"PLAN", "NAME|FILE",
-                    "quick, nightly, enclosure, supply, or your own. Without one, the options describe the load"},
-                   {"--duration", "TIME", "Measured time, after set-up and settling [60s]"},
-                   {"--hold", "WATTS|N%", "Pace the load to this average power, or share of the budget"},
-                   {"--scheduled", "", "Nobody is watching: start only on an idle board, and yield to real work"},
-                   {"--unscheduled", "", "Start a scheduled plan now, without its gates and commands"},
-                   check_option(),
-                   {"--start-up", "TIME", "How long your command takes to reach its full load, which is not measured"},
-                   as_root_option(),
-                   detach_option()}),
-      soak,
-      true};
+  return {"soak",
+          "Run a sustained, verified load, or your own program after --, and judge it",
+          "jetwatt soak --precision fp16 --size 8192 --duration 5m\n  jetwatt soak enclosure --ambient 23C --label "
+          "\"box A\"\n  jetwatt soak enclosure --ambient 23C --check min_safe_ambient=50C -- python3 infer.py",
+          run_options(
+              {{"PLAN", "NAME|FILE",
+                "quick, nightly, enclosure, supply, or your own. Without one, the options describe the load"},
+               {"--duration", "TIME", "Measured time, after set-up and settling [60s]"},
+               {"--hold", "WATTS|N%", "Pace the load to this average power, or share of the budget"},
+               {"--scheduled", "",
+                "For unattended runs: start only on an idle board, and stop when your application needs it"},
+               {"--unscheduled", "", "Start a scheduled plan now, without its gates and its before and after commands"},
+               check_option(),
+               {"--start-up", "TIME", "How long your command takes to reach its full load. That time is not measured"},
+               as_root_option(),
+               detach_option()}),
+          soak,
+          true};
 }
 
 }  // namespace jetwatt::cli

@@ -210,7 +210,7 @@ Command status_command() {
           "Show the board now: power, temperatures, clocks, engines, mode, warnings",
           "jetwatt status --watch",
           {{"--watch", "", "Refresh until interrupted, with recent history"},
-           {"--interval", "TIME", "Watch, with this time between refreshes (default 1s)"},
+           {"--interval", "TIME", "Watch, with this time between refreshes [1s]"},
            json_option()},
           status};
 }
