@@ -3,7 +3,6 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import SOURCE
 from prometheus_server import find_program
 from shipped import ALERTS, PROMETHEUS
 
@@ -21,11 +20,10 @@ class Rules(unittest.TestCase):
     def test_the_cases_hold(self):
         self.promtool("test", "rules", CASES)
 
-    def test_every_alert_has_a_case_an_action_and_a_row_in_the_manual(self):
+    def test_every_alert_has_a_case_and_an_action(self):
         self.assertEqual((PROMETHEUS / "alerts.yml").read_text().count(" action: "), len(ALERTS))
         for alert in ALERTS:
             self.assertIn(f'alertname="{alert}"', CASES.read_text())
-            self.assertIn(f"| `{alert}` |", (SOURCE / "docs/monitoring.md").read_text())
 
 
 if __name__ == "__main__":

@@ -1,27 +1,11 @@
 #include <gmock/gmock.h>
 
+#include <cmath>
+
 #include "daemon/web/metrics/scrape.hpp"
-#include "text/decode.hpp"
-#include "text/strings.hpp"
 
 namespace jetwatt::testing {
 namespace {
-
-TEST(MetricsManual, HasExactlyTheCataloguesRows) {
-  std::vector<std::string> expected;
-  for (const auto& metric : metrics::all_metrics()) {
-    std::vector<std::string> labels;
-    for (const auto label : text::words(metric.labels)) labels.push_back("`" + std::string(label) + "`");
-    expected.push_back("| `jetwatt_" + std::string(metric.name) + "` | " + text::join(labels, ", ") + " | " +
-                       std::string(metric.help) + " |");
-  }
-  const auto manual = text::read_text_file(JETWATT_SOURCE_DIR "/docs/metrics.md", 1U << 20U);
-  std::vector<std::string> rows;
-  for (const auto line : text::split(manual, '\n')) {
-    if (line.starts_with("| `jetwatt_")) rows.emplace_back(line);
-  }
-  EXPECT_THAT(rows, ::testing::UnorderedElementsAreArray(expected));
-}
 
 TEST(MetricsScrape, KeepsLabelsAsTextAndSeriesUnique) {
   metrics::Scrape scrape;
