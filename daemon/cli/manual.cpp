@@ -27,10 +27,7 @@ void add_help_entry(report::Page& page, std::string name, std::size_t columns, c
 void add_help_options(report::Page& page, const char* title, const std::vector<Option>& options) {
   if (options.empty()) return;
   page.heading(title);
-  for (const auto& option : options) {
-    const std::string name = option.value.empty() ? option.name : option.name + ' ' + option.value;
-    add_help_entry(page, name, kOptionColumns, option.help);
-  }
+  for (const auto& option : options) add_help_entry(page, with_value(option), kOptionColumns, option.help);
 }
 
 // A long example goes on after a backslash, so that it can be pasted. It breaks only before an option.
@@ -121,6 +118,11 @@ Command help_command() {
           "jetwatt help soak",
           {{"COMMAND", "NAME", "The command to describe"}},
           print_help};
+}
+
+std::string with_value(const Option& option) {
+  if (option.value.empty()) return option.name;
+  return option.name + (option.name.starts_with('-') ? ' ' + option.value : " (" + option.value + ')');
 }
 
 std::string usage(const Command& command) {

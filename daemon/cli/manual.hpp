@@ -8,6 +8,8 @@
 
 namespace jetwatt::cli {
 
+// "--duration TIME", or of an operand, "RUN (ID|last|FILE)".
+std::string with_value(const Option& option);
 // "jetwatt soak [OPTIONS] [PLAN] [-- COMMAND]"
 std::string usage(const Command& command);
 // The help of one command, or with null the list of commands.

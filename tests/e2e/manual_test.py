@@ -60,7 +60,7 @@ def command_lines(text):
 
 def unknown_words(words):
     commands = re.findall(r"(?m)^  (\w[\w-]*)  ", help_of())
-    if not words or words[0] in ("COMMAND", "--help", "--version"):
+    if not words or words[0].isupper() or words[0] in ("--help", "--version"):
         return []
     command = next((word for word in words if word in commands), None) if words[0].startswith("-") else words[0]
     if command not in commands:

@@ -22,8 +22,7 @@ constexpr const char* kAnyName = "NAME";
 
 Json options_json(const std::vector<cli::Option>& options) {
   Json rows = Json::array();
-  for (const auto& option : options)
-    rows.push_back({{"name", option.name}, {"value", option.value}, {"help", option.help}});
+  for (const auto& option : options) rows.push_back({{"name", cli::with_value(option)}, {"help", option.help}});
   return rows;
 }
 
