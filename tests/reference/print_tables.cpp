@@ -142,7 +142,7 @@ Json outputs() {
   comparison["design"] = {{kAnyName, comparison["design"].front()}};
   return {{"run", full_run()},
           {"status", full_status()},
-          {"events", parse_json(events_json({.events = {Event{}}}))},
+          {"events", parse_json(report::answered_events_json({.events = {Event{}}}, {}))},
           {"runs", parse_json(report::runs_json({run}, {}))},
           {"compare", comparison}};
 }
