@@ -5,6 +5,7 @@
 
 #include "daemon/analysis/measure/board_summary.hpp"
 #include "daemon/analysis/measure/doubts.hpp"
+#include "daemon/model/add_once.hpp"
 
 namespace jetwatt {
 namespace {
@@ -28,8 +29,7 @@ void RunContext::pace(Instant now, double new_duty) {
 
 void RunContext::add_note(const Note& note) {
   constexpr std::size_t kMostNotes = 100;
-  auto& notes = result.notes;
-  if (notes.size() < kMostNotes && std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(note);
+  if (result.notes.size() < kMostNotes) add_once(result.notes, note);
 }
 
 PhaseRun::PhaseRun(PhasePlan plan, RunContext& context) : plan_(std::move(plan)), context_(context) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "daemon/model/add_once.hpp"
 #include "daemon/model/rail_doubt.hpp"
 
 namespace jetwatt {
@@ -60,11 +61,7 @@ std::vector<sensors::Problem> Telemetry::update(SourceReport report) {
   if (entry == entries_.end()) return {};
   std::vector<sensors::Problem> unseen;
   for (const auto& problem : report.readings.problems) {
-    auto& logged = entry->logged;
-    if (logged.size() < kMostLoggedProblems && std::find(logged.begin(), logged.end(), problem.what) == logged.end()) {
-      logged.push_back(problem.what);
-      unseen.push_back(problem);
-    }
+    if (entry->logged.size() < kMostLoggedProblems && add_once(entry->logged, problem.what)) unseen.push_back(problem);
   }
   entry->health.errors += report.readings.problems.size();
   entry->health.was_up = entry->health.was_up || report.up;

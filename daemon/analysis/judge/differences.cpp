@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "daemon/analysis/judge/comparison.hpp"
+#include "daemon/model/add_once.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {
@@ -51,8 +52,7 @@ std::string clocks_in_words(std::optional<bool> pinned) {
 template <class Value, class Words>
 bool note_difference(Lines& lines, std::string_view what, const Value& a, const Value& b, const Words& words) {
   if (words(a) == words(b)) return true;
-  auto line = fmt::format("{}: {} against {}", what, words(a), words(b));
-  if (std::find(lines.begin(), lines.end(), line) == lines.end()) lines.push_back(std::move(line));
+  add_once(lines, fmt::format("{}: {} against {}", what, words(a), words(b)));
   return false;
 }
 

@@ -8,6 +8,7 @@
 #include "daemon/analysis/measure/command_work.hpp"
 #include "daemon/analysis/search/search.hpp"
 #include "daemon/analysis/search/words.hpp"
+#include "daemon/model/add_once.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {
@@ -126,10 +127,6 @@ Obstacle take_early_exit(SearchPlan& plan, RunResult& run) {
   return take_item(plan, counted, run);
 }
 
-void add_once(RunResult& run, const Note& note) {
-  if (std::ranges::count(run.notes, note) == 0) run.notes.push_back(note);
-}
-
 // Gives the trial the power of a command that ran to its exit.
 Obstacle take_whole_command(const Plan& plan, Trial& trial, RunResult& run) {
   constexpr double kShortestCommandSeconds = 0.1;  // The power is read no more often.
@@ -143,13 +140,15 @@ Obstacle take_whole_command(const Plan& plan, Trial& trial, RunResult& run) {
   const CommandWork work = work_of_command(phase, plan.search->power_lag_seconds).value();
   trial.watts = work.watts;
   if (work.estimated) {
-    add_once(run, {"power_estimated",
-                   "the command's work is too short for the power sensor to follow, so its power is estimated from the "
-                   "highest reading: let it work for 5 s or more"});
+    add_once(run.notes,
+             {"power_estimated",
+              "the command's work is too short for the power sensor to follow, so its power is estimated from the "
+              "highest reading: let it work for 5 s or more"});
   }
   if (!plan.program.counts.empty() && plan.search->search.goal.per_second) {
-    add_once(run, {"rate_with_start_up",
-                   "with --count the rate includes the command's start-up. Counts sent through StatsD leave it out"});
+    add_once(run.notes,
+             {"rate_with_start_up",
+              "with --count the rate includes the command's start-up. Counts sent through StatsD leave it out"});
   }
   return std::nullopt;
 }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "daemon/analysis/judge/comparison.hpp"
+#include "daemon/model/add_once.hpp"
 #include "daemon/model/run_json.hpp"
 
 namespace jetwatt {
@@ -320,7 +321,7 @@ std::vector<SavedTime> History::saved_times() {
 std::vector<std::string> History::newest_plans(std::int64_t count) {
   std::vector<std::string> plans;
   for_each_run("plan", [&](const Statement& row) {
-    if (std::ranges::find(plans, row.bytes(1)) == plans.end()) plans.push_back(row.text(1));
+    add_once(plans, row.text(1));
     return std::ssize(plans) < count;
   });
   return plans;
