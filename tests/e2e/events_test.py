@@ -108,6 +108,8 @@ class Events(Case):
 
     def test_bad_options_are_refused(self):
         self.assertRefused(["events", "--after", "c1-12"], "--after", "is not a cursor")
+        self.assertRefused(["events", "--after", "c" * 5000], "--after", "4096 bytes")
+        self.assertRefused(["events", "--after", "\x1b[2J"], '"?[2J" is not a cursor')
         self.assertRefused(["events", "--after", "start", "--since", "1h"], "leave out --since")
         self.assertRefused(["events", "--follow", "--until", "1h"], "leave out --until")
 

@@ -72,6 +72,8 @@ class Requirements(Case):
                 self.assertRefused((*words, "--junit", junit, "--", "touch", self.mark), cause)
                 self.assertIn(cause, ElementTree.parse(junit).find(".//error").text)
         self.assertFalse(self.mark.exists())
+        self.assertRefused(("soak", "--check", "max_power=" + "1" * 300), "256 bytes")
+        self.assertRefused(("soak", "--check", "max_p99.\x1b[2J=4ms"), '"?[2J" cannot name an item')
         self.assertRefused(("soak", "--check", "min_per_second.frame=30"), "after --")
         self.assertRefused(("soak", "enclosure", "--"), "give the command")
 

@@ -138,6 +138,13 @@ TEST_F(ThreadReading, MarksOnlyAPriorityBelowTheOthers) {
   EXPECT_TRUE(use.threads.at(1).background);
 }
 
+TEST(KernelFile, IsUnreadablePastItsLimit) {
+  const testing::Scratch folder;
+  const std::string largest(4 << 20, 'x');
+  EXPECT_EQ(read_kernel_file(folder.write("largest", largest)).size(), largest.size());
+  EXPECT_EQ(read_kernel_file("/dev/zero").size(), 0);
+}
+
 TEST(CpuGroup, IsFoundInEitherVersionAndInAContainer) {
   const std::string second = "46 36 0:42 / /cg/unified rw shared:9 - cgroup2 cgroup2 rw\n";
   const std::string both = second + "38 36 0:34 / /cg/cpuset rw - cgroup cgroup rw,cpuset\n" +
