@@ -1,4 +1,5 @@
 #include <csignal>
+#include <new>
 
 #include "daemon/cli/command.hpp"
 #include "daemon/os/log.hpp"
@@ -30,6 +31,8 @@ int main(int argc, char** argv) {
   } catch (const InputError& error) {
     log(Priority::kError, error.what());
     status = 2;
+  } catch (const std::bad_alloc&) {
+    log(Priority::kError, "there is not enough memory: free some, or raise the limit that `ulimit -v` shows");
   } catch (const std::exception& error) {
     log(Priority::kError, error.what());
   }
