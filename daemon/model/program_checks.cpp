@@ -5,14 +5,12 @@
 #include <algorithm>
 
 #include "daemon/model/result.hpp"
+#include "daemon/model/stall.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {
 namespace {
 
-// Counts reach jetwatt in batches, so a shorter silence at the edge of a phase shows nothing.
-constexpr double kShortestSilenceSeconds = 1;
-constexpr double kGapsInASilence = 2;
 constexpr const char* kOverWholePhase = " over the whole phase";
 
 // The names that the program did send show a mistyped one.
@@ -37,16 +35,13 @@ bool has_stopped_counting(const CheckType::Subject& of) {
 // long silence there is a stall.
 bool stalled_at_an_edge(const CountResult& counted) {
   return counted.seconds_after_last_count &&
-         counted.edge_silence_seconds >
-             kShortestSilenceSeconds + kGapsInASilence * counted.longest_gap_seconds.value_or(0);
+         Silence{counted.edge_silence_seconds.value_or(0), counted.longest_gap_seconds.value_or(0)}.is_stall();
 }
 
-// A command also needs time to save its results and exit.
-std::optional<std::string> doubt_about_end(const char* last, double silent_seconds, double working_seconds) {
-  constexpr double kLongestExitSeconds = 5;
-  constexpr double kLongestExitRatio = 0.1;
-  if (silent_seconds <= std::max(kLongestExitSeconds, kLongestExitRatio * working_seconds)) return std::nullopt;
-  return fmt::format("the program went on for {:.0f} s after its last {}, so it may have stalled", silent_seconds,
+std::optional<std::string> doubt_about_end(const char* last, Silence silence) {
+  silence.may_be_exit = true;
+  if (!silence.is_stall()) return std::nullopt;
+  return fmt::format("the program went on for {:.0f} s after its last {}, so it may have stalled", silence.seconds,
                      last);
 }
 
@@ -54,9 +49,9 @@ std::optional<std::string> doubt_about_count(const CountResult& counted) {
   if (counted.refusal) return "there is no rate, as " + *counted.refusal;
   if (stalled_at_an_edge(counted))
     return fmt::format("the program counted nothing for {:.0f} s", counted.edge_silence_seconds.value_or(0));
-  const double seconds = counted.seconds_after_last_count.value_or(0);
-  if (seconds <= kGapsInASilence * counted.longest_gap_seconds.value_or(0)) return std::nullopt;
-  return doubt_about_end("count", seconds, counted.seconds);
+  return doubt_about_end("count", {.seconds = counted.seconds_after_last_count.value_or(0),
+                                   .longest_gap_seconds = counted.longest_gap_seconds.value_or(0),
+                                   .worked_seconds = counted.seconds});
 }
 
 CheckType::Observed counted_figure(const CheckType::Subject& of, std::optional<double> CountResult::*figure) {
@@ -107,7 +102,8 @@ CheckType::Observed timer_p99(const CheckType::Subject& of) {
   const TimerResult& times = found->second;
   // Only a whole command has an exit to allow for.
   const double seconds = of.run.kind == RunKind::kExec ? of.phase.seconds : 0;
-  return {.value = times.p99_seconds, .doubt = doubt_about_end("time", times.stalled_seconds, seconds)};
+  return {.value = times.p99_seconds,
+          .doubt = doubt_about_end("time", {.seconds = times.stalled_seconds, .worked_seconds = seconds})};
 }
 
 double working_seconds(const PhaseResult& phase) {

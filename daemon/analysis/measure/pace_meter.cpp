@@ -5,18 +5,18 @@
 #include <tuple>
 #include <utility>
 
+#include "daemon/model/stall.hpp"
+
 namespace jetwatt {
 namespace {
 
-// A program's exit takes a while too, so the silence must be long, or lie in the working part.
 double stall_at_end(double last_seconds, WorkingSpan working, double run_seconds) {
-  constexpr double kLongestPauseSeconds = 2;
-  constexpr double kLongestExitSeconds = 5;
-  constexpr double kLeastStalledRatio = 0.15;
-  const double silent_seconds = run_seconds - last_seconds;
-  const bool is_long =
-      working.end_seconds - last_seconds > kLongestPauseSeconds || silent_seconds > kLongestExitSeconds;
-  return is_long && silent_seconds >= kLeastStalledRatio * (run_seconds - working.start_seconds) ? silent_seconds : 0;
+  // A program that works on for longer than this after its last count is not exiting.
+  constexpr double kLongestLastWorkSeconds = 2;
+  const Silence silence{.seconds = run_seconds - last_seconds,
+                        .worked_seconds = last_seconds - working.start_seconds,
+                        .may_be_exit = working.end_seconds - last_seconds <= kLongestLastWorkSeconds};
+  return silence.is_stall() ? silence.seconds : 0;
 }
 
 // A count that is far slower than the rhythm is of something else, and a whole multiple of it is of a frame's parts.

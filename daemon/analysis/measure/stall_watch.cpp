@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "daemon/analysis/measure/idle_power.hpp"
+#include "daemon/model/stall.hpp"
 
 namespace jetwatt {
 
@@ -33,12 +34,10 @@ void StallWatch::add(const Sample& sample) {
 }
 
 std::optional<double> StallWatch::stalled_seconds(const Activity& activity) const {
-  constexpr double kShortestStallSeconds = 5;
-  constexpr double kGapsInAStall = 5;
-  const double seconds = end_seconds_ - activity.last_seconds;
-  const bool stalled =
-      activity.first_seconds && seconds > std::max(kShortestStallSeconds, kGapsInAStall * activity.longest_gap_seconds);
-  return stalled ? std::optional(seconds) : std::nullopt;
+  const Silence silence{.seconds = end_seconds_ - activity.last_seconds,
+                        .longest_gap_seconds = activity.longest_gap_seconds,
+                        .may_be_exit = true};
+  return activity.first_seconds && silence.is_stall() ? std::optional(silence.seconds) : std::nullopt;
 }
 
 std::optional<double> StallWatch::stalled_seconds(const ByName& activities, const std::string& name) const {

@@ -115,6 +115,13 @@ TEST(PaceMeter, CountsThatStopAreAStallUnlessTheProgramIsExiting) {
   EXPECT_EQ(program.meter.result({0, 4}, 7).value().stalled_seconds, 0);
 }
 
+TEST(PaceMeter, AnExitMayTakeATenthOfTheWorkAsItMayInACheck) {
+  CountingProgram program;
+  program.camera("frame", 30, 80);
+  EXPECT_EQ(program.meter.result({0, 80}, 87).value().stalled_seconds, 0);
+  EXPECT_NEAR(program.meter.result({0, 80}, 89).value().stalled_seconds, 9, 0.1);
+}
+
 TEST(PaceMeter, OneCameraThatStopsIsNamed) {
   CountingProgram program;
   program.camera("front", 30, 9);

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "daemon/analysis/judge/conclusion.hpp"
+#include "daemon/analysis/measure/stall_watch.hpp"
 #include "daemon/config/check_text.hpp"
 #include "daemon/report/run_report.hpp"
 
@@ -71,6 +72,24 @@ TEST(Requirements, AProgramThatStopsCountingDoesNotPass) {
   EXPECT_EQ(required("min_per_second.frame=29", run).value, 20);
   run.phases[0].timers["infer"].stalled_seconds = 19;
   EXPECT_EQ(required("max_p99.infer=9s", run).verdict, Verdict::kInconclusive);
+}
+
+TEST(Requirements, ATimerStallsAfterAsLongASilenceAsACounter) {
+  for (const auto& [silent_seconds, stalled] : {std::pair(9, false), std::pair(10, true)}) {
+    StallWatch watch;
+    for (const double end_seconds : {1, 5, 9}) {
+      Sample sample{.end_seconds = end_seconds, .seconds = 1};
+      sample.timers["infer"] = Durations::of(0.01, 1);
+      watch.add(sample);
+    }
+    watch.add({.end_seconds = 9.0 + silent_seconds, .seconds = 1});
+    EXPECT_EQ(watch.stall_of_timer("infer").has_value(), stalled);
+
+    RunResult run = inference_run();
+    run.phases[0].counts["frame"].longest_gap_seconds = 4;
+    run.phases[0].counts["frame"].seconds_after_last_count = silent_seconds;
+    EXPECT_EQ(required("max_gap.frame=20s", run).verdict, stalled ? Verdict::kInconclusive : Verdict::kPass);
+  }
 }
 
 TEST(Requirements, WorkThatIsTooShortForThePowerSensorCanFailButNotPass) {
