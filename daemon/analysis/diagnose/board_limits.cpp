@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "daemon/analysis/diagnose/discrete_gpu.hpp"
 #include "daemon/analysis/diagnose/throttling.hpp"
 #include "daemon/analysis/diagnose/warnings.hpp"
 #include "daemon/model/headroom.hpp"
@@ -111,14 +112,14 @@ Limiter cause_of_low_clock(const Sample& block, double cap_hertz) {
     // Heat and a change of mode both lower the cap, and only a cooling device tells them apart.
     return block.thermally_throttled ? kModeCap : kUnknown;
   }
-  // Only a discrete GPU's driver tells of its power limit, and it has no governor that could be pinned.
-  return block.power_capped ? kUnknown : kGovernor;
+  // A discrete GPU has no governor that could be pinned.
+  return is_of_discrete_gpu(block) ? kUnknown : kGovernor;
 }
 
 double unexplained_share(const Sample& window) {
   // The power reading takes this long to show a limit.
   constexpr double kUnseenSeconds = 1;
-  if (!window.power_capped) return 0;
+  if (!is_of_discrete_gpu(window)) return 0;
   const double seen_seconds = std::max(window.power_capped.mean, window.thermally_throttled.mean) * window.seconds;
   if (seen_seconds <= 0) return 1;
   const double busy_seconds = window.gpu_load_ratio.mean * window.seconds;
@@ -146,7 +147,8 @@ void add_board_evidence(std::vector<std::string>& evidence, Limiter cause, const
     evidence.push_back(fmt::format("the input fell to {:.2f} V", window.input_volts.min));
   if (const double share = window.power_capped.mean; cause == kPowerCap && share > 0)
     evidence.push_back(fmt::format("the driver held its power limit {:.0f} % of the time", share * 100));
-  if (cause == kUnknown && window.power_capped && window.power_capped.max <= 0 && window.thermally_throttled.max <= 0) {
+  if (cause == kUnknown && is_of_discrete_gpu(window) && window.power_capped.max <= 0 &&
+      window.thermally_throttled.max <= 0) {
     std::string line = "no reading shows a power limit or heat as the cause of the low clock";
     if (window.module_watts) line += fmt::format(", at a mean of {:.0f} W", window.module_watts.mean);
     evidence.push_back(line);

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "daemon/analysis/diagnose/board_limits.hpp"
+#include "daemon/analysis/diagnose/discrete_gpu.hpp"
 
 namespace jetwatt {
 namespace {
@@ -28,7 +29,7 @@ Limiter hidden_cause(const PhaseResult& phase, const Sample& window, Limiter rep
   if (const auto supply = costliest_found(phase, {kUnderVoltage, kOverCurrent})) return *supply;
   if (window.over_current_events.rise() > 0) return kOverCurrent;
   // A discrete GPU's driver misses the low clock of a short burst, so there the difference shows no droop.
-  return type_of(reported_cause).protects || window.power_capped ? reported_cause : kDroop;
+  return type_of(reported_cause).protects || is_of_discrete_gpu(window) ? reported_cause : kDroop;
 }
 
 // Shares of the working time.

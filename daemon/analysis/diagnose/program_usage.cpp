@@ -130,9 +130,7 @@ const BoardLimit* board_limit(const PhaseResult& phase, Limiter cause) {
 }
 
 bool clock_is_the_unknown(const PhaseResult& phase, const Usage& usage) {
-  if (phase.limiter != Limiter::kUnknown || usage.tensor < kBusyTensor) return false;
-  const auto& hardware = phase.workloads.front().hardware;
-  return hardware && !hardware->integrated;
+  return phase.limiter == Limiter::kUnknown && usage.tensor >= kBusyTensor;
 }
 
 bool works_elsewhere(const PhaseResult& phase, const Sample& window) {

@@ -67,7 +67,7 @@ Usage usage_of(PhaseResult& phase, const ProgramFacts& facts, const Sample& wind
 bool works_elsewhere(const PhaseResult& phase, const Sample& window);
 
 const BoardLimit* board_limit(const PhaseResult& phase, Limiter cause);
-// Whether the limiter `unknown` means a discrete GPU's low clock, and not kernels whose limit cannot be told.
+// Whether the limiter `unknown` means a low clock without a known cause, and not kernels whose limit cannot be told.
 bool clock_is_the_unknown(const PhaseResult& phase, const Usage& usage);
 double ratio_of(double part, double whole);  // At most 1, and 0 of nothing.
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "daemon/analysis/diagnose/board_limits.hpp"
+#include "daemon/analysis/diagnose/discrete_gpu.hpp"
 
 namespace jetwatt {
 namespace {
@@ -91,7 +92,7 @@ std::optional<double> heat_loss(const Sample& window, const Conditions& conditio
   if (hot <= 0) return 0;
   auto gpu = cap_loss(window.gpu_cap_hertz, window.gpu_hertz, conditions.allowed_gpu_hertz, window.gpu_load_ratio, hot);
   // A discrete GPU lowers its clock and leaves the cap alone.
-  if (gpu.value_or(0) <= 0 && (window.power_capped || window.gpu_load_ratio.mean >= kBusyGpuRatio) &&
+  if (gpu.value_or(0) <= 0 && (is_of_discrete_gpu(window) || window.gpu_load_ratio.mean >= kBusyGpuRatio) &&
       hot >= window.power_capped.mean) {
     gpu = clock_loss(window.gpu_hertz, conditions.allowed_gpu_hertz, window.gpu_load_ratio, hot);
   }

@@ -75,6 +75,19 @@ TEST(ProgramAnswer, ADiscreteGpusLowClockFarFromItsLimitsHasNoCauseAndNoRemedy) 
   }
 }
 
+TEST(ProgramAnswer, AJetsonsCapThatFallsWithoutAKnownCauseIsNotBlamedOnTheKernels) {
+  WatchedProgram program{.board = [](Sample& sample, double at) {
+    sample.gpu_hertz = for_a_second(1584e6);
+    sample.gpu_cap_hertz = for_a_second(at < 2 ? 1980e6 : 1584e6);
+  }};
+  program.hardware.integrated = true;
+  auto slowed = kGoodGemm;
+  slowed.clock_hertz = 1584e6;
+  go_on(program.readings, 5, slowed);
+  EXPECT_EQ(program.limiter(), "unknown");
+  EXPECT_THAT(*program.phase.answer, StartsWith("A low GPU clock"));
+}
+
 TEST(ProgramAnswer, OneThatMissesFramesIsNotPaced) {
   auto program = pipeline(0.3, 0.1, Pace{"frame", 30, 0.04});
   EXPECT_EQ(program.limiter(), "host");
