@@ -33,6 +33,30 @@ struct CloseFile {
   }
 };
 
+void read_blocks(const std::string& path, std::size_t limit_bytes, const VisitBlock& visit) {
+  const auto unreadable = [&] { return InputError(fmt::format("cannot read {}: {}", path, std::strerror(errno))); };
+  const auto too_large = [&] {
+    constexpr std::size_t kMebibyte = 1U << 20U;
+    const bool whole = limit_bytes % kMebibyte == 0;
+    return InputError(fmt::format("{} is larger than the limit of {} {}: check that it is the right file, or split it",
+                                  path, limit_bytes / (whole ? kMebibyte : 1024), whole ? "MiB" : "KiB"));
+  };
+  const std::unique_ptr<std::FILE, CloseFile> file(path == "-" ? stdin : std::fopen(path.c_str(), "rbe"));
+  if (!file) throw unreadable();
+  struct stat status {};
+  if (fstat(fileno(file.get()), &status) == 0 && static_cast<std::size_t>(status.st_size) > limit_bytes) {
+    throw too_large();
+  }
+  std::size_t bytes = 0;
+  std::array<char, 16384> block{};
+  while (const std::size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
+    bytes += count;
+    if (bytes > limit_bytes) throw too_large();
+    visit({block.data(), count});
+  }
+  if (std::ferror(file.get()) != 0) throw unreadable();
+}
+
 }  // namespace
 
 std::string Decoder::decode(std::string_view block, bool last) {
@@ -91,36 +115,26 @@ std::string decode(std::string_view bytes) {
 }
 
 std::string read_file(const std::string& path, std::size_t limit_bytes) {
-  const auto unreadable = [&] { return InputError(fmt::format("cannot read {}: {}", path, std::strerror(errno))); };
-  const auto too_large = [&] {
-    constexpr std::size_t kMebibyte = 1U << 20U;
-    const bool whole = limit_bytes % kMebibyte == 0;
-    return InputError(fmt::format("{} is larger than the limit of {} {}: check that it is the right file, or split it",
-                                  path, limit_bytes / (whole ? kMebibyte : 1024), whole ? "MiB" : "KiB"));
-  };
-  const std::unique_ptr<std::FILE, CloseFile> file(path == "-" ? stdin : std::fopen(path.c_str(), "rbe"));
-  if (!file) throw unreadable();
-  struct stat status {};
-  if (fstat(fileno(file.get()), &status) == 0 && static_cast<std::size_t>(status.st_size) > limit_bytes) {
-    throw too_large();
-  }
   std::string bytes;
-  std::array<char, 16384> block{};
-  while (const std::size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
-    bytes.append(block.data(), count);
-    if (bytes.size() > limit_bytes) throw too_large();
-  }
-  if (std::ferror(file.get()) != 0) throw unreadable();
+  read_blocks(path, limit_bytes, [&](std::string_view block) { bytes += block; });
   return bytes;
 }
 
-std::string read_text_file(const std::string& path, std::size_t limit_bytes) {
-  const std::string bytes = read_file(path, limit_bytes);
-  try {
-    return decode(bytes);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("cannot read {}: {}", path, error.what()));
-  }
+std::string read_text_file(const std::string& path, std::size_t limit_bytes, const VisitBlock& check) {
+  std::string text;
+  Decoder decoder;
+  const auto add = [&](std::string_view bytes, bool last) {
+    try {
+      const std::string block = decoder.decode(bytes, last);
+      if (check) check(block);
+      text += block;
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("cannot read {}: {}", path, error.what()));
+    }
+  };
+  read_blocks(path, limit_bytes, [&](std::string_view bytes) { add(bytes, false); });
+  add({}, true);
+  return text;
 }
 
 }  // namespace jetwatt::text

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -31,7 +32,8 @@ std::string decode(std::string_view bytes);
 
 // The bytes of a file that a user named; "-" is standard input. Throws InputError, also past `limit_bytes`.
 std::string read_file(const std::string& path, std::size_t limit_bytes);
-// The same, decoded.
-std::string read_text_file(const std::string& path, std::size_t limit_bytes);
+using VisitBlock = std::function<void(std::string_view)>;
+// The same, decoded. `check` gets each decoded block, and may throw InputError before the rest is read.
+std::string read_text_file(const std::string& path, std::size_t limit_bytes, const VisitBlock& check = nullptr);
 
 }  // namespace jetwatt::text

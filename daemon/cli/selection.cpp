@@ -14,7 +14,6 @@
 #include "daemon/service/control_client.hpp"
 #include "daemon/store/history/run_reader.hpp"
 #include "daemon/store/run_file.hpp"
-#include "text/decode.hpp"
 
 namespace jetwatt::cli {
 namespace {
@@ -63,7 +62,7 @@ Selection select_part(const Selection& whole, const RunPart& part) {
 }
 
 Selection select_file(const std::string& path) {
-  const std::string content = text::read_text_file(path, kLargestRunFileBytes);
+  const std::string content = read_run_file(path);
   try {
     const auto file = std::make_shared<RunFile>(content);
     return {file->run(), file->json(), 0, [file](double, const auto& visit) { file->for_each_sample(visit); }};

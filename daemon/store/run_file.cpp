@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "daemon/model/run_json.hpp"
+#include "text/decode.hpp"
 #include "text/input_error.hpp"
 #include "text/json_fields.hpp"
 #include "text/strings.hpp"
@@ -19,6 +20,7 @@ namespace {
 
 constexpr int kRunFileVersion = 1;
 constexpr const char* kVersionKey = "jetwatt_run_file";
+constexpr std::size_t kLargestRunFileBytes = std::size_t{256} << 20U;
 constexpr std::size_t kMostFileSamples = 2000000;
 constexpr std::size_t kMostFileChannels = 1024;
 constexpr const char* kPartRemedy = "export a part of it, with --from and --to or a shorter stretch";
@@ -84,6 +86,22 @@ void require_sound(bool sound, std::string_view fault) {
 
 }  // namespace
 
+// The JSON parser copies a text several times before RunFileScan sees its length.
+std::string read_run_file(const std::string& path) {
+  constexpr std::size_t kLongestQuotedBytes = 1U << 20U;
+  bool quoted = false;
+  bool escaped = false;
+  std::size_t quoted_bytes = 0;
+  return text::read_text_file(path, kLargestRunFileBytes, [&](std::string_view block) {
+    for (const char byte : block) {
+      if (byte == '"' && !escaped) quoted = !quoted;
+      escaped = byte == '\\' && !escaped;
+      quoted_bytes = quoted ? quoted_bytes + 1 : 0;
+      require_limit(quoted_bytes <= kLongestQuotedBytes, kLongestQuotedBytes, "bytes between two quotation marks");
+    }
+  });
+}
+
 RunFileWriter::RunFileWriter(std::string_view run_json, std::function<void(std::string_view)> write)
     : write_(std::move(write)) {
   std::vector<std::string> no_rows;
@@ -127,6 +145,8 @@ RunFile::RunFile(std::string_view content) {
     require_sound(false, "a sample cannot be decoded");
   } catch (const InputError&) {
     throw;
+  } catch (const std::bad_alloc&) {
+    throw;  // The file may be sound.
   } catch (const std::exception& error) {
     require_sound(false, text::clip(text::printable(error.what()), 200));
   }

@@ -16,7 +16,8 @@
 
 namespace jetwatt {
 
-constexpr std::size_t kLargestRunFileBytes = std::size_t{256} << 20U;
+// The content for a RunFile. Throws InputError as soon as the file is past 256 MiB, or one text in it past 1 MiB.
+std::string read_run_file(const std::string& path);
 
 // Throws InputError rather than write a file that is past a limit of the reader.
 class RunFileWriter {

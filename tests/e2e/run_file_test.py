@@ -1,6 +1,7 @@
 """Labels, a run as one file, and two runs side by side."""
 import csv
 import json
+import os
 import socket
 import unittest
 
@@ -94,6 +95,17 @@ class RunFiles(Case):
             huge.truncate(257 << 20)
         self.assertRefused(("compare", "last", huge.name), "256 MiB")
         self.assertRefused(("report", "absent.jwrun", "-o", "-"), "absent.jwrun", "No such file")
+
+    def test_a_long_text_is_refused_before_its_end_is_read(self):
+        endless = self.site.folder / "endless.jwrun"
+        os.mkfifo(endless)
+        with self.site.start("show", endless) as show:
+            with self.assertRaises(BrokenPipeError), open(endless, "wb", buffering=0) as pipe:
+                pipe.write(b'{"jetwatt_run_file": 1, "run": {"label": "')
+                for _ in range(100):
+                    pipe.write(b'x\\"' * 10000)
+            self.assertEqual(show.wait(60), 2)
+            self.assertIn("1048576 bytes", show.log())
 
     def test_a_file_whose_figures_were_removed_is_still_shown(self):
         seeds = SOURCE / "tests/fuzz/seeds/run_file"
