@@ -55,8 +55,46 @@ TEST(Timeline, KeepsOneSamplesSpikeInThreeDays) {
   EXPECT_LE(timeline.columns().size(), Timeline::kColumns + 1);
   const auto page = run_html(run, timeline);
   EXPECT_THAT(page, ::testing::HasSubstr("10.0 to 45.0"));
+  EXPECT_THAT(page, ::testing::HasSubstr("peak 45.0 W at 27 h 46 min"));
+  EXPECT_THAT(page, ::testing::HasSubstr(" 10.0 10.3,10.0,45.0 10.0 "));
   // A tenth from the top of an axis that ends at 50 W.
   EXPECT_THAT(path_styled(page, "ink band"), ::testing::HasSubstr(",400 "));
+}
+
+TEST(Timeline, GivesAPeakNoFinerTimeThanItsSampleHas) {
+  setenv("TZ", "UTC", 1);
+  tzset();
+  const auto charts_of = [](const RunResult& run) {
+    Timeline timeline(run);
+    for (const int t : {60, 120}) timeline.add({.end_seconds = 1.0 * t, .seconds = 60, .module_watts = second_at(t)});
+    return timeline_charts(run, timeline).source();
+  };
+  RunResult run{.kind = RunKind::kRecording, .seconds = 120};
+  EXPECT_THAT(charts_of(run), ::testing::HasSubstr(" W in the 1 min 0 s from Jan 01 00:01:00 UTC"));
+  run.kind = RunKind::kImport;
+  EXPECT_THAT(charts_of(run), ::testing::HasSubstr(" W at Jan 01 00:01:00 UTC"));
+  run.notes.emplace_back("log_without_date", "");
+  EXPECT_THAT(charts_of(run), ::testing::HasSubstr(" W at 1 min 0 s"));
+}
+
+TEST(Timeline, ShadesOverCurrentAlarmsOnlyWhereTheyAreBlamed) {
+  const auto is_shaded = [](const PhaseResult& phase, const LevelsByName& findings) {
+    const RunResult run{.seconds = 20, .phases = {phase}};
+    Timeline timeline(run);
+    for (int t = 1; t <= 20; ++t) {
+      timeline.add({.end_seconds = 1.0 * t,
+                    .seconds = 1,
+                    .over_current_events = {1, 1.0 * t, t - 1.0, 1.0 * t},
+                    .gpu_hertz = second_at(1e9),
+                    .throttled_by = findings});
+    }
+    return timeline_charts(run, timeline).source().find("warn shade") != std::string::npos;
+  };
+  EXPECT_FALSE(is_shaded({}, {}));
+  EXPECT_TRUE(is_shaded({}, {{"over_current", second_at(1)}}));
+  PhaseResult counted;
+  counted.throttled_seconds = counted.throttled_seconds_by_cause["over_current"] = 20;
+  EXPECT_TRUE(is_shaded(counted, {}));
 }
 
 TEST(Timeline, BreaksTheLineWhereASensorOrTheRecordIsMissing) {
