@@ -7,7 +7,7 @@ import tempfile
 import unittest
 
 import browser
-from harness import SOURCE, Site, eventually
+from harness import SOURCE, Site, eventually, fetch
 
 PHONE, DESKTOP, PAPER = 375, 1280, 688
 HOUR = 3600
@@ -140,9 +140,10 @@ class InChromium(unittest.TestCase):
         eventually(self.ticks, what="the button zooms")
         self.assertRegex(self.tab.all("#zoom p")[0], "^May 07 15:.* to May 08 15:")
         start = self.at(HOUR)
-        before = self.tab.value("scrollY")
+        before, time = self.tab.value("scrollY"), self.readout("#power")[0]
         self.tab.touch(*({"x": start["x"], "y": start["y"] + step} for step in range(0, 100, 20)))
         eventually(lambda: self.tab.value("scrollY") < before, what="the page scrolls")
+        self.assertEqual(self.readout("#power")[0], time)
 
     def test_the_keyboard_reads_and_zooms(self):
         self.open("days")
@@ -158,18 +159,23 @@ class InChromium(unittest.TestCase):
         self.tab.press("Escape")
         self.assertEqual(self.tab.all(".zoom-layer, .readout"), [])
 
-    def test_zoom_and_cursor_outlast_a_refresh_but_not_another_range(self):
-        self.open("days")
-        self.tab.value("window.fresh = timelines.outerHTML")
-        self.tab.drag(self.at(39.5 * HOUR), self.at(43.5 * HOUR))
-        self.tab.hover(self.at(LOG_SECONDS / 2))
-        before = self.ticks(), self.readout("#power")
-        refresh = """timelines.outerHTML = fresh; {const data = document.getElementById('time-data').dataset; %s}
-                     document.dispatchEvent(new Event('jetwatt:refreshed'))"""
-        self.tab.value(refresh % "data.start -= -140")  # By one column.
-        self.assertEqual((self.ticks(), self.readout("#power")), before)
-        self.tab.value(refresh % "data.seconds = 3600")
-        self.assertEqual(self.ticks(), [])
+    def test_the_live_page_keeps_its_zoom_and_cursor_until_the_range_changes(self):
+        folder = self.site.folder / "live"
+        folder.mkdir()
+        site = Site(folder)
+        site.board()
+        with site.daemon() as daemon:
+            eventually(lambda: b"id='power'" in fetch(daemon.port, "/?range=5m"), what="the recorder has a sample")
+            self.tab.open(f"http://127.0.0.1:{daemon.port}/?range=5m", DESKTOP)
+            self.tab.drag(self.tab.place("#power .plot", 0.5), self.tab.place("#power .plot", 0.9))
+            self.tab.hover(self.tab.place("#power .plot"))
+            before, start = (self.ticks(), self.readout("#power")), self.tab.all("#time-data", "e.dataset.start")
+            self.assertRegex(before[1][0], r"\d\d:\d\d:\d\d UTC")
+            self.assertRegex(before[0][0], r"\d\d:\d\d|^\w+ \d\d$")
+            eventually(lambda: self.tab.all("#time-data", "e.dataset.start") != start, what="the charts are refreshed")
+            self.assertEqual((self.ticks(), self.readout("#power")), before)
+            self.tab.value("document.querySelector('#ranges a:last-child').click()")
+            eventually(lambda: not self.tab.all(".zoomed"), what="another range ends the zoom")
 
     def test_the_dots_of_a_curve_answer_with_both_values(self):
         for name, chart in ("curve", "#curve figure"), ("optimize", "#frontier"):

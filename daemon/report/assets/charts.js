@@ -1,6 +1,6 @@
 // Gives the charts of a page a readout, and its timelines one cursor and one zoom. The charts are complete without it.
 // All that it remembers is in `state`, in times that do not depend on where the axis begins, and draw() makes the page
-// agree with that. So the live page may replace its charts, and then sends the event "jetwatt:refreshed".
+// agree with that. So the live page may change its charts, and then sends the event "jetwatt:refreshed".
 "use strict";
 (() => {
   /** @typedef {{from: number, to: number}} Stretch In seconds: since 1970 with a time of day, else since the start. */
@@ -12,6 +12,7 @@
     /** @type {Stretch?} */ zoom: null,
     /** @type {number?} */ cursor: null,
     /** @type {Stretch?} The stretch that the mouse is being dragged over. */ selection: null,
+    /** @type {object?} While a pointer is down on a chart, the cursor from before. */ press: null,
     /** @type {Element?} The chosen dot of a chart that is not against time. */ dot: null,
     /** The id of the timeline that is in use. */ figure: "",
     /** Whether the cursor follows a mouse, which needs no buttons to zoom. */ byMouse: false,
@@ -25,6 +26,7 @@
   const middle = stretch => (stretch.from + stretch.to) / 2;
   const view = () => state.zoom ?? axis;
   const ratio = time => (time - view().from) / length(view());
+  const shareOfAxis = time => (time - axis.from) / length(axis);
   const percent = share => `${100 * share}%`;
   const plotOf = event => event.target.closest?.(".plot[tabindex]");
   const isTimeline = plot => axis !== null && plot.closest("#timelines") !== null;
@@ -156,8 +158,10 @@
     all(".zoom-layer").forEach(layer => layer.remove());
     root.classList.toggle("zoomed", state.zoom !== null);
     if (!state.zoom) return;
-    root.style.setProperty("--zoom-left", percent(ratio(axis.from)));
-    root.style.setProperty("--zoom-width", percent(length(axis) / length(view())));
+    // With these, the style sheet moves the phases and the marks of the peaks.
+    const shares = {left: ratio(axis.from), width: length(axis) / length(view()),
+                    from: shareOfAxis(view().from), to: shareOfAxis(view().to)};
+    for (const [name, share] of Object.entries(shares)) root.style.setProperty(`--zoom-${name}`, percent(share));
     for (const plot of all("#timelines .plot[tabindex]")) {
       plot.firstChild.after(make("svg:svg", {class: "zoom-layer"}, detailOf(plot), ...tickLabels(plot.clientWidth)));
     }
@@ -166,9 +170,8 @@
   /** The time at the cursor, and the phase if the page names any. */
   function cursorWords() {
     const column = axis.sides.length === 1 && axis.sides[0][columnAt(axis.sides[0], state.cursor)];
-    const share = 100 * (state.cursor - axis.from) / length(axis);
-    const phase = all("#phase-strip [style]").find(({style}) =>
-      share >= parseFloat(style.left) && share <= parseFloat(style.left) + parseFloat(style.width));
+    const past = (box, edge) => 100 * shareOfAxis(state.cursor) >= parseFloat(box.style.getPropertyValue(edge));
+    const phase = all("#phase-strip [style]").find(box => past(box, "--from") && !past(box, "--to"));
     const words = stretchWords(column || {from: state.cursor, to: state.cursor});
     return phase ? `${words}, ${phase.lastChild.textContent}` : words;
   }
@@ -192,7 +195,8 @@
   function readout(plot, entries) {
     const caption = plot.previousSibling;
     const title = make("b", {}, caption.firstChild.textContent);
-    return make("div", {class: "readout", style: `min-height:${caption.offsetHeight}px`}, title, ...entries);
+    const style = `--caption-height:${plot.offsetTop - caption.offsetTop}px`;
+    return make("div", {class: "readout", style}, title, ...entries);
   }
 
   function drawCursor() {
@@ -283,19 +287,19 @@
   function point(event) {
     const pressed = event.type === "pointerdown";
     const mouse = event.pointerType === "mouse";
-    // A drag stays with the chart in which it began, though the live page may have replaced that.
-    const dragging = state.selection || (!pressed && !mouse && state.cursor !== null);
+    // A drag stays with the timeline in which it began, wherever the pointer goes.
+    const dragging = state.press && state.cursor !== null;
     const plot = dragging ? document.querySelector(`#${state.figure} .plot`) : plotOf(event);
     if (!plot) {
-      const leaves = pressed || (mouse && state.byMouse);
-      if (leaves && !bar.contains(event.target)) forget();
+      if (mouse && state.byMouse) forget();
       return;
     }
+    if (pressed && event.button === 0) state.press = {cursor: state.cursor, dot: state.dot, figure: state.figure};
     Object.assign(state, {byMouse: mouse, cursor: null, dot: null});
     if (isTimeline(plot)) {
       const box = plot.getBoundingClientRect();
       const time = view().from + clamp((event.clientX - box.left) / box.width, 0, 1) * length(view());
-      if (pressed && mouse && event.button === 0) state.selection = {from: time, to: time};
+      if (pressed && mouse && state.press) state.selection = {from: time, to: time};
       if (state.selection) state.selection.to = time;
       state.figure = plot.parentNode.id;
       state.cursor = mostStriking(plot, time, (mouse ? 3 : 8) * length(view()) / box.width);
@@ -311,13 +315,20 @@
     drawCursor();
   }
 
-  function release() {
-    const {selection} = state;
-    if (!selection) return;
-    state.selection = null;
-    const seconds = Math.abs(length(selection));
-    if (seconds > length(view()) / 100) zoomTo(middle(selection), seconds);
+  /** A drag of the mouse zooms, and a tap beside the charts ends the readout. */
+  function release(event) {
+    const {selection, press} = state;
+    state.selection = state.press = null;
+    const seconds = selection ? Math.abs(length(selection)) : 0;
+    if (!press && !plotOf(event) && !bar.contains(event.target)) forget();
+    else if (selection && seconds > length(view()) / 100) zoomTo(middle(selection), seconds);
     else drawCursor();
+  }
+
+  /** The finger has begun to scroll the page, so it did not mean to move the cursor. */
+  function cancel() {
+    Object.assign(state, state.press, {press: null, selection: null});
+    drawCursor();
   }
 
   /** Moves the cursor by a share of the view, but at least to the next column. The view follows it. */
@@ -339,7 +350,7 @@
   }
 
   /** @param {KeyboardEvent} event */
-  function press(event) {
+  function useKey(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.key === "Escape") {
       Object.assign(state, {zoom: null, cursor: null, dot: null, selection: null});
@@ -378,8 +389,8 @@
   document.addEventListener("pointerdown", point);
   document.addEventListener("pointermove", point);
   document.addEventListener("pointerup", release);
-  document.addEventListener("pointercancel", forget);  // The finger scrolls the page.
-  document.addEventListener("keydown", press);
+  document.addEventListener("pointercancel", cancel);
+  document.addEventListener("keydown", useKey);
   document.addEventListener("jetwatt:refreshed", refreshed);
   addEventListener("resize", draw);
 })();

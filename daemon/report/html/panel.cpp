@@ -174,10 +174,9 @@ Html strip_of(const std::vector<NamedSpan>& spans, const Axis& time) {
       names.push_back(span.name);
       caption += element("span", label);
     }
-    const double left = time.ratio(span.begin_seconds);
-    boxes += element(
-        fmt::format("div style='left:{:.4f}%;width:{:.4f}%'", 100 * left, 100 * (time.ratio(span.end_seconds) - left)),
-        label);
+    boxes += element(fmt::format("div style='--from:{:.4f}%;--to:{:.4f}%'", 100 * time.ratio(span.begin_seconds),
+                                 100 * time.ratio(span.end_seconds)),
+                     label);
   }
   return element("figure id='phase-strip'",
                  element("figcaption", caption) + element("div class='plot' aria-hidden='true'",
