@@ -66,15 +66,16 @@ TEST(Timeline, GivesAPeakNoFinerTimeThanItsSampleHas) {
   tzset();
   const auto charts_of = [](const RunResult& run) {
     Timeline timeline(run);
-    for (const int t : {60, 120}) timeline.add({.end_seconds = 1.0 * t, .seconds = 60, .module_watts = second_at(t)});
+    for (const int t : {300, 600})
+      timeline.add({.end_seconds = 1.0 * t, .seconds = 300, .module_watts = second_at(t / 30.0)});
     return timeline_charts(run, timeline).source();
   };
-  RunResult run{.kind = RunKind::kRecording, .seconds = 120};
-  EXPECT_THAT(charts_of(run), ::testing::HasSubstr(" W in the 1 min 0 s from Jan 01 00:01:00 UTC"));
+  RunResult run{.kind = RunKind::kRecording, .seconds = 600};
+  EXPECT_THAT(charts_of(run), ::testing::HasSubstr(" W in the 5 min 0 s from Jan 01 00:05:00 UTC"));
   run.kind = RunKind::kImport;
-  EXPECT_THAT(charts_of(run), ::testing::HasSubstr(" W at Jan 01 00:01:00 UTC"));
+  EXPECT_THAT(charts_of(run), ::testing::HasSubstr(" W at Jan 01 00:05:00 UTC"));
   run.notes.emplace_back("log_without_date", "");
-  EXPECT_THAT(charts_of(run), ::testing::HasSubstr(" W at 1 min 0 s"));
+  EXPECT_THAT(charts_of(run), ::testing::HasSubstr(" W at 5 min 0 s"));
 }
 
 TEST(Timeline, ShadesOverCurrentAlarmsOnlyWhereTheyAreBlamed) {
