@@ -63,7 +63,7 @@ Axis clock_axis(const AxisClock& clock, double seconds) {
   const double step = found != kSteps.end() ? *found : kDay * std::ceil(least / kDay);
   const double start = clock.start_timestamp_seconds + clock.zone.seconds_ahead_of_utc;
   const double first = std::ceil(start / step) * step;
-  for (int i = 0; first + i * step <= start + axis.high; ++i) {
+  for (int i = 0; i <= kMostTicks && first + i * step <= start + axis.high; ++i) {
     const double at = first + i * step;
     const char* format = std::fmod(at, kDay) == 0 ? "%b %d" : step < 60 ? "%T" : "%R";
     axis.ticks.push_back({at - start, calendar_words(format, at) + (i == 0 ? " " + clock.zone.name : "")});
