@@ -148,7 +148,7 @@ class Counting(Case):
         self.assertNear(counted["joules_each"], self.watts / counted["per_second"])
         page = self.site.run("report", "last", "-o", "-").stdout
         self.assertIn("Items a second", page)
-        self.assertIn("<td>&#60;b&#62;<", page)
+        self.assertRegex(page, "<td[^>]*>&#60;b&#62;<")
 
     def test_a_services_counts_are_in_the_metrics_the_page_and_the_recorder(self):
         with self.site.daemon() as daemon:

@@ -49,7 +49,7 @@ class Latency(Case):
         self.assertRegex(self.site.run("compare", "1", "2").stdout, r"<i>, maximum +200 ms +200 ms +\+0.0 %")
         page = self.site.run("report", "1", "-o", "-").stdout
         self.assertIn("Timers, ms", page)
-        self.assertIn("<td>&#60;i&#62;<", page)
+        self.assertRegex(page, "<td[^>]*>&#60;i&#62;<")
         rows = list(csv.DictReader(io.StringIO(self.site.run("export", "1").stdout)))
         self.assertEqual(sum(float(row["timer_<i>_count"]) for row in rows), 200)
 
