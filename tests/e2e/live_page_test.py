@@ -3,7 +3,6 @@ import concurrent.futures
 import html
 import json
 import re
-import shutil
 import signal
 import unittest
 import urllib.error
@@ -33,11 +32,6 @@ def get(daemon, path):
 
 
 class InChromium(Case):
-    def setUp(self):
-        super().setUp()
-        if not shutil.which("chromium") or shutil.which("chromium").startswith("/snap/"):
-            self.skipTest("needs Chromium from a package; Ubuntu has only a snap, which cannot read the test's files")
-
     def test_the_reader_keeps_their_place_in_days_of_data(self):
         record_a_brown_out_three_days_ago(self.site)
         names = ["camera." + "x" * 45 + side for side in (".left", ".right")]
@@ -75,6 +69,18 @@ class InChromium(Case):
             eventually(lambda: not tab.all(".old"), what="the past is refreshed")
             kept = tab.value("[routine.open, table.scrollLeft, document.activeElement === link, link.pathname]")
             self.assertEqual(kept, [True, 40, True, "/runs/1"])
+
+            tab.value("var plot = document.querySelector('#power .plot'); plot.focus()")
+            tab.press("+")
+            tab.value("routine.className = 'old'; week.click()")
+            eventually(lambda: not tab.all(".old"), what="the past is refreshed")
+            self.assertEqual((tab.value("document.activeElement === plot"), len(tab.all("#power .zoom-layer"))),
+                             (True, 1))
+            tab.value("document.styleSheets[0].deleteRule(0)")
+            for media, scheme in ("screen", "dark"), ("print", "dark"):
+                tab.emulate(media, scheme)
+                self.assertEqual(tab.all("html", "e.scrollWidth - e.clientWidth"), [0], media)
+            self.assertEqual(tab.all("#ranges a", "e.offsetWidth > 0").count(True), 1)
 
             tab.value("link.click()")
             eventually(lambda: tab.all("a[href='../#runs']"), what="the report opens")
@@ -212,6 +218,7 @@ class Routes(Case):
             finally:
                 server.kill()
         self.assertEqual({(status, "24.4 W" in text) for status, text, _ in replies}, {(503, True)})
+        self.assertIn("data-refresh-seconds='5'", replies[0][1])
         self.assertIn("did not answer within 10 s", "".join(text for _, text, _ in replies))
 
 

@@ -168,7 +168,7 @@ class TimelineCharts {
 
   // The alarms' counts advance about every 2 s, so a rate or a cost is that of the columns of the last few seconds.
   Sample recent_alarms(const Column& column) const {
-    constexpr double kLeastSeconds = 6;
+    constexpr double kLeastSeconds = 10;
     Sample window;
     for (const Column* at = &column;; --at) {
       window.merge({.seconds = at->sample.seconds, .alarm_events = at->sample.alarm_events});
@@ -189,7 +189,10 @@ class TimelineCharts {
     const Conditions conditions = phase != nullptr ? phase->conditions : Conditions{};
     const auto loss = [&](const char* label, const char* colour, Limiter cause) {
       return trace_of(columns_, label, colour, [&](const Column& c) {
-        return Level::steady(estimate_throttling(recent_alarms(c), conditions)[cause].lost_ratio, c.sample.seconds);
+        const Sample window = recent_alarms(c);
+        // Just after a gap, one batch of events would look like a far greater loss.
+        if (window.seconds < 2 * kCounterBatchSeconds) return Level{};
+        return Level::steady(estimate_throttling(window, conditions)[cause].lost_ratio, c.sample.seconds);
       });
     };
     return {.id = "throttling",

@@ -236,8 +236,8 @@ Html past_html(const LivePast& past, double range_seconds) {
   if (!past.notes.empty()) timelines += element("div class='callout faint'", bullets(past.notes));
   Html page = titled_section("timelines", "Timelines", timelines + element("div class='charts'", past.charts));
   if (past.events) page += titled_section("events", "Events", faults_and_routine(*past.events));
-  // A long range costs more to draw, and changes less.
-  const double refresh_seconds = std::clamp(range_seconds / 360, 5.0, 300.0);
+  // A long range costs more to draw, and changes less. One that could not be read is soon tried again.
+  const double refresh_seconds = past.charts.empty() ? 5 : std::clamp(range_seconds / 360, 5.0, 300.0);
   return element(fmt::format("div id='past' data-refresh-seconds='{:.0f}'", refresh_seconds), page);
 }
 
