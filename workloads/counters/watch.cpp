@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstdlib>
 #include <stdexcept>
 #include <utility>
@@ -15,6 +14,7 @@
 #include "workloads/counters/counter_set.hpp"
 #include "workloads/cuda/driver.hpp"
 #include "workloads/cuda/gpu.hpp"
+#include "workloads/engine.hpp"
 #include "workloads/sample_packet.hpp"
 
 namespace jetwatt::workloads::counters {
@@ -26,10 +26,6 @@ constexpr int kReportMilliseconds = 230;
 // CUPTI drops the samples that do not fit its image, so that holds those of two reports.
 constexpr double kImageSeconds = 0.512;
 constexpr int kReportsInATurn = 2;
-
-double monotonic_seconds() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
 
 double sample_seconds() {
   constexpr double kShortestSeconds = 1e-4;

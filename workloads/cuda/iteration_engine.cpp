@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <fstream>
-
 #include "workloads/cuda/gpu.hpp"
 #include "workloads/host.hpp"
 
@@ -47,13 +45,7 @@ void IterationEngine::require_right(bool right, std::string_view otherwise) cons
 
 std::uint64_t IterationEngine::require_spare(const Hardware& hardware, std::uint64_t needed_bytes,
                                              std::string_view remedy) const {
-  std::size_t spare = 0;
-  if (hardware.integrated) {
-    std::ifstream meminfo("/proc/meminfo");
-    spare = spare_bytes(meminfo).value_or(0);
-  } else {
-    spare = free_device_bytes();
-  }
+  const std::uint64_t spare = hardware.integrated ? spare_system_bytes() : free_device_bytes();
   if (needed_bytes <= spare) return spare;
   throw LoadError(
       FailureKind::kNoMemory,

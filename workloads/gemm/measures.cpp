@@ -28,13 +28,13 @@ double unrounded_reference(const Load& load, const Operands& operands, const Sam
 Timing timing_of(std::vector<double> seconds) {
   std::sort(seconds.begin(), seconds.end());
   const std::size_t count = seconds.size();
-  const double mean = std::accumulate(seconds.begin(), seconds.end(), 0.0) / static_cast<double>(count);
+  const double mean_seconds = mean(seconds);
   double squares = 0;
-  for (const double each : seconds) squares += (each - mean) * (each - mean);
+  for (const double each : seconds) squares += (each - mean_seconds) * (each - mean_seconds);
   return {.iterations = static_cast<int>(count),
           .min_seconds = seconds.front(),
           .median_seconds = median(seconds),
-          .mean_seconds = mean,
+          .mean_seconds = mean_seconds,
           .deviation_seconds = count > 1 ? std::sqrt(squares / static_cast<double>(count - 1)) : 0,
           .p95_seconds = seconds[(95 * count + 99) / 100 - 1]};
 }
@@ -75,6 +75,10 @@ Audit audit_of(const Load& load, const Operands& operands, std::span<const Sampl
   constexpr double kLeastError = kErrorAtNoBits * 0x1p-24;
   audit.mantissa_bits = std::log2(kErrorAtNoBits / std::max(audit.relative_error, kLeastError));
   return audit;
+}
+
+double mean(const std::vector<double>& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
 double median(std::vector<double> values) {

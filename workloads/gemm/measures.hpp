@@ -29,6 +29,7 @@ Load audited(Load load);
 Audit audit_of(const Load& load, const Operands& operands, std::span<const Sample> samples);
 
 // Of at least one value.
+double mean(const std::vector<double>& values);
 double median(std::vector<double> values);
 
 }  // namespace jetwatt::workloads

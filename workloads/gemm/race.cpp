@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "workloads/gemm/measures.hpp"
 
@@ -17,10 +16,6 @@ constexpr double kTie = 0.003;
 constexpr double kSureErrors = 2;
 // With fewer rounds, one dip of the clock could decide.
 constexpr std::size_t kLeastRounds = 5;
-
-double mean(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
 
 struct Entrant {
   Candidate candidate;
