@@ -45,13 +45,13 @@ void warn_if_empty(const RecorderReader& recorder, const config::Config& config)
 }
 
 void print_events(const Arguments& arguments, const EventList& list, const std::string& if_none) {
-  const report::Headline headline = list.events.empty() ? report::Headline{{if_none}, report::Tone::kPlain}
-                                                        : report::events_headline(list.events, list.simulated);
-  if (arguments.has("--json")) return print(report::answered_events_json(list, headline));
+  const report::Answer answer = list.events.empty() ? report::Answer{{if_none}, report::Tone::kPlain}
+                                                    : report::events_answer(list.events, list.simulated);
+  if (arguments.has("--json")) return print(report::answered_events_json(list, answer));
   report::Page tally(terminal());
   if (!list.events.empty()) tally.paragraph(report::events_tally(list.events));
   const std::string listed = report::events_text(list.events, list.simulated && !list.events.empty(), terminal());
-  print(report::headline_and_evidence(headline, tally.text() + listed, terminal()));
+  print(report::answer_and_evidence(answer, tally.text() + listed, terminal()));
 }
 
 void list_stretch(const Arguments& arguments, const config::Config& config, RecorderReader& recorder) {

@@ -267,7 +267,7 @@ BoardView board_view(BoardState known) {
   add_slowing(view);
   for (const auto& fault : health_faults(board)) view.warnings.push_back({"sensors_down", fault});
   view.warnings.insert(view.warnings.end(), state.other_warnings.begin(), state.other_warnings.end());
-  view.headline = board_headline(view);
+  view.answer = board_answer(view);
 
   view.power = power_figures(state);
   view.rails = rail_figures(board);

@@ -6,7 +6,7 @@
 #include "daemon/analysis/diagnose/warnings.hpp"
 #include "daemon/model/result.hpp"
 #include "daemon/model/sample.hpp"
-#include "daemon/report/headline.hpp"
+#include "daemon/report/answers/answer.hpp"
 
 #include <deque>
 
@@ -57,7 +57,7 @@ struct ProcessorFigures {
 
 struct BoardView {
   BoardState state;  // With the governor's cost, and the budget of the active run.
-  Headline headline;
+  Answer answer;
   std::string title;
   std::vector<Warning> warnings;  // Gravest first.
   FigureList power;               // Against each budget, the main one first. Never empty.
@@ -83,7 +83,7 @@ struct BoardView {
 
 BoardView board_view(BoardState known);
 // From the view's state and warnings. It has no warning's private detail.
-Headline board_headline(const BoardView& view);
+Answer board_answer(const BoardView& view);
 // "heat", "the governor"
 std::string throttle_cause_words(Limiter cause);
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "daemon/analysis/run_types.hpp"
-#include "daemon/report/answers/answers.hpp"
+#include "daemon/report/answers/run_answer.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
 
@@ -178,15 +178,13 @@ Html run_details_html(const RunResult& run, const std::string& short_name, std::
 std::string comparison_text(const RunResult& first, const RunResult& second, Terminal terminal) {
   const ComparedRuns runs(first, second);
   Page page(terminal);
-  print_answer(page, runs.answer());
   if (runs.simulated()) page.paragraph({kSimulatedNotice, Tone::kWarning});
   add_run_details(page, first, runs.names()[0]);
   add_run_details(page, second, runs.names()[1]);
   runs.add_design(page);
   runs.add_conditions(page);
   runs.add_phase_tables(page, kMostPhases);
-  repeat_if_scrolled_away(page, terminal, runs.answer());
-  return page.text();
+  return answer_and_evidence(runs.answer(), page.text(), terminal);
 }
 
 std::string comparison_html(const Timeline& first, const Timeline& second) {

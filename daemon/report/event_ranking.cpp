@@ -83,12 +83,12 @@ bool is_routine(const Event& event) {
   return event.is_harmless() && !is_failed_run(event);
 }
 
-Headline events_headline(const std::vector<Event>& events, bool simulated) {
+Answer events_answer(const std::vector<Event>& events, bool simulated) {
   const Event& gravest = *std::ranges::max_element(events, {}, gravity);
   const char* where = simulated ? " on the simulated board" : "";
   if (is_routine(gravest)) {
     const std::string all = events.size() == 1 ? "the only event is" : fmt::format("all {} events are", events.size());
-    return {{fmt::format("No fault was recorded{}: {} routine.", where, all)}};
+    return {{fmt::format("No fault was recorded{}: {} routine.", where, all)}, Tone::kGood};
   }
   const std::string when = local_timestamp(gravest.start_seconds);
   const std::string lead = gravest.ongoing ? fmt::format("What matters most{} has gone on since {}", where, when)

@@ -3,7 +3,7 @@
 // Which of many events matter, for `jetwatt events` and the live page. Every list has the oldest first.
 
 #include "daemon/model/event.hpp"
-#include "daemon/report/headline.hpp"
+#include "daemon/report/answers/answer.hpp"
 
 namespace jetwatt::report {
 
@@ -11,7 +11,7 @@ namespace jetwatt::report {
 bool is_routine(const Event& event);
 
 // What mattered most and when, and the command to look closer. There must be an event.
-Headline events_headline(const std::vector<Event>& events, bool simulated);
+Answer events_answer(const std::vector<Event>& events, bool simulated);
 // "104 events: 1 restart, 3 under_voltage, 100 run.", with the kind of the gravest event first.
 std::string events_tally(const std::vector<Event>& events);
 // Of each kind, the gravest event and then the newest ones, up to `most`. So no kind hides another.

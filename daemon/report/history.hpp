@@ -4,7 +4,7 @@
 
 #include "daemon/analysis/judge/comparison.hpp"
 #include "daemon/model/event.hpp"
-#include "daemon/report/headline.hpp"
+#include "daemon/report/answers/answer.hpp"
 
 namespace jetwatt::report {
 
@@ -18,7 +18,7 @@ inline bool is_baseline(const RunResult& run, const Baselines& baselines) {
 std::string runs_text(const std::vector<RunResult>& runs, const Baselines& baselines, Terminal terminal);
 std::string runs_json(const std::vector<RunResult>& runs, const Baselines& baselines);
 std::string events_text(const std::vector<Event>& events, bool simulated, Terminal terminal);
-// events_json(), and the headline's sentences as "answer".
-std::string answered_events_json(const EventList& list, const Headline& headline);
+// events_json(), and the answer's sentences as "answer".
+std::string answered_events_json(const EventList& list, const Answer& answer);
 
 }  // namespace jetwatt::report

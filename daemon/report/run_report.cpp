@@ -5,7 +5,7 @@
 #include "daemon/analysis/explain/explanation.hpp"
 #include "daemon/analysis/run_types.hpp"
 #include "daemon/analysis/search/words.hpp"
-#include "daemon/report/answers/answers.hpp"
+#include "daemon/report/answers/run_answer.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
 
@@ -131,8 +131,8 @@ std::string run_text(const RunResult& run, Terminal terminal) {
   for (const Section& section : kSections) {
     if (section.in_text != nullptr && section.in_text(run)) section.print(page, run);
   }
-  if (!has_closing_summary(run)) repeat_if_scrolled_away(page, terminal, answer_of(run));
-  return page.text();
+  if (has_closing_summary(run)) terminal.rows = 0;  // That summary is what the last screen shows.
+  return answer_and_evidence(answer_of(run), page.text(), terminal);
 }
 
 std::string run_html(const RunResult& run, const Timeline& timeline, const Html& navigation) {

@@ -39,7 +39,7 @@ class Answer(Case):
         self.site.board()
         self.assertRegex(self.opening("exec", "--counters", "off", "--", "sh", "-c", "exit 7"),
                          r"^The command failed with exit status 7 after [\d.]+ s\.$")
-        self.assertRegex(self.site.run("report", "last", "-o", "-").stdout, "class='answer'>The command failed")
+        self.assertRegex(self.site.run("report", "last", "-o", "-").stdout, "class='answer bad'><p>The command failed")
         self.assertIn("hardware counters were not read", " ".join(self.site.run("show", "last").stdout.split()))
         self.assertRegex(self.opening("exec", "--counters", "off", "--check", "max_power=1W", "--", "sleep", "1"),
                          "^The run fails the check max_power: ")

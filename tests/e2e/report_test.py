@@ -49,7 +49,7 @@ class Report(Case):
         self.assertEqual(page["head"][1:], [NAME, "FAILsimulated"])
         self.assertEqual(page["check"][2:5], [f"{check[key]:.2f} V" for key in ("limit", "value", "margin")])
         self.assertEqual(page["sections"],
-                         ["answer", "checks", "qualification", "timelines", "phases", "gap", "provenance"])
+                         ["checks", "qualification", "timelines", "phases", "gap", "provenance"])
         self.assertEqual(page["drawn"], ["throughput", "power", "clock", "temperature", "voltage", "current", "load",
                                          "fan", "other-clocks", "memory"])
         self.assertEqual([rail.split()[0] for rail in page["rails"][:3]], ["VDD_CPU_GPU_CV", "VDD_SOC", "unmetered"])

@@ -61,7 +61,7 @@ RunResult boxed(const char* label, double sink_kelvin_per_watt, double seconds =
 TEST(AnswerOfASoak, SaysWhatWasChecked) {
   EXPECT_THAT(
       opening_of(run_with_faults(soak_plan(100))),
-      AllOf(HasSubstr("it computed correctly, and no other check applied"), HasSubstr("It kept 10.0 TFLOP/s, drew 2")));
+      AllOf(HasSubstr("its only check, which is for correct results"), HasSubstr("It kept 10.0 TFLOP/s, drew 2")));
   EXPECT_THAT(opening_of(run_with_faults(checked_soak("max_power", 30))), HasSubstr("passes the check max_power."));
   EXPECT_THAT(opening_of(run_with_faults(checked_soak("max_power", 10))),
               ContainsRegex("The run fails the check max_power: 2[0-9.]+ W, limit 10.0 W"));
@@ -72,7 +72,7 @@ TEST(AnswerOfASoak, SaysWhatWasChecked) {
 TEST(AnswerOfASoak, APassUnderThrottlingIsNotGreen) {
   const RunResult hot = run_with_faults(soak_plan(100), {Fault::kFanStall});
   ASSERT_EQ(hot.verdict, Verdict::kPass);
-  EXPECT_THAT(opening_of(hot), ContainsRegex("But heat throttled the board for .*no check forbids: check the fan"));
+  EXPECT_THAT(opening_of(hot), ContainsRegex("results, but heat throttled the board for .*. Check the fan"));
   EXPECT_THAT(page_of(hot), HasSubstr("id='verdict' class='warn'"));
   EXPECT_THAT(page_of(run_with_faults(soak_plan(100))), HasSubstr("id='verdict' class='good'"));
   // The user has said how much throttling is too much.

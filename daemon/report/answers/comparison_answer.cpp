@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "daemon/analysis/run_types.hpp"
-#include "daemon/report/answers/answers.hpp"
+#include "daemon/report/answers/run_answer.hpp"
 #include "daemon/report/words.hpp"
 
 namespace jetwatt::report {
@@ -140,7 +140,7 @@ Answer answer_of(const RunResult& first, const RunResult& second, const Comparis
   for (const auto& part : {finding, reservation(contest, finding.has_value())}) {
     if (part) sentences.push_back(*part);
   }
-  return {text::join(sentences, " ")};
+  return {{text::join(sentences, " ")}};
 }
 
 }  // namespace jetwatt::report

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "daemon/analysis/explain/explanation.hpp"
-#include "daemon/report/answers/answers.hpp"
+#include "daemon/report/answers/run_answer.hpp"
 #include "daemon/report/rail_tree.hpp"
 #include "daemon/report/words.hpp"
 
@@ -119,7 +119,7 @@ std::string what_to_do(const RunResult& run, const PhaseResult& subject, const E
 
 }  // namespace
 
-Answer explain_answer(const RunResult& run) {
+std::vector<std::string> explain_answer(const RunResult& run) {
   const PhaseResult* subject = run.kind == RunKind::kExplain && run.explanation ? explained_phase(run) : nullptr;
   if (subject == nullptr) return {};
   const auto line = [&](const char* question, const std::string& words) {

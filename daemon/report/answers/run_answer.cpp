@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <csignal>
 
 #include "daemon/analysis/run_types.hpp"
-#include "daemon/report/answers/answers.hpp"
+#include "daemon/report/answers/run_answer.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
 
@@ -38,7 +37,7 @@ std::optional<std::string> finding_of(const RunResult& run) {
 
 Answer answer_of(const RunResult& run) {
   const auto failure = failed_command_answer(run);
-  const Answer explanation = explain_answer(run);
+  const auto explanation = explain_answer(run);
   auto finding = explanation.empty() ? finding_of(run) : std::nullopt;
   auto decision = failure ? failure : verdict_answer(run);
   // A soak and a gate are run for their verdict. Of any other run, a pass only says that its findings can be trusted.
@@ -54,42 +53,10 @@ Answer answer_of(const RunResult& run) {
     if (part) sentences.push_back(*part);
   }
   if (sentences.empty() && explanation.empty()) sentences.emplace_back("Nothing was measured, so there is no answer.");
-  Answer answer;
-  if (!sentences.empty()) answer.push_back((run.simulated ? "Simulated: " : "") + text::join(sentences, " "));
-  answer.insert(answer.end(), explanation.begin(), explanation.end());
+  Answer answer{.tone = failure ? Tone::kBad : decision ? tone_of_verdict(run) : Tone::kStrong};
+  if (!sentences.empty()) answer.sentences.push_back((run.simulated ? "Simulated: " : "") + text::join(sentences, " "));
+  answer.sentences.insert(answer.sentences.end(), explanation.begin(), explanation.end());
   return answer;
-}
-
-void print_answer(Printer& page, const Answer& answer) {
-  for (const auto& words : answer) {
-    page.paragraph({words, Tone::kStrong});
-    page.gap();
-  }
-}
-
-void repeat_if_scrolled_away(Page& page, Terminal terminal, const Answer& answer) {
-  const auto lines = static_cast<std::size_t>(std::ranges::count(page.text(), '\n'));
-  if (terminal.rows == 0 || lines < terminal.rows) return;
-  page.gap();
-  for (const auto& words : answer) page.paragraph({words, Tone::kStrong});
-}
-
-Html answer_html(const Answer& answer) {
-  Html paragraphs;
-  for (const auto& words : answer) paragraphs += element("p class='answer'", words);
-  return element("section id='answer'", paragraphs);
-}
-
-std::string sentence(const std::string& words) {
-  return text::upper(words.substr(0, 1)) + words.substr(std::min<std::size_t>(words.size(), 1)) +
-         (words.ends_with('.') ? "" : ".");
-}
-
-std::string listed(std::vector<std::string> parts) {
-  if (parts.size() < 2) return text::join(parts, "");
-  const std::string last = parts.back();
-  parts.pop_back();
-  return text::join(parts, ", ") + " and " + last;
 }
 
 }  // namespace jetwatt::report

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "daemon/analysis/run_types.hpp"
-#include "daemon/report/answers/answers.hpp"
+#include "daemon/report/answers/run_answer.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
 
@@ -37,9 +37,9 @@ std::string pass_words(const RunResult& run) {
   if (is_one_program(run))
     return checks.empty() ? "The program passes, but no check applied." : "The program passes " + checks + '.';
   if (type_of(run.kind).work != RunType::kLoads)
-    return checks.empty() ? "The board passes: the command kept running, and no other check applied."
+    return checks.empty() ? "The board passes its only check, which is that the command keeps running."
                           : "The board passes " + checks + " under your command.";
-  if (checks.empty()) return "The board passes: it computed correctly, and no other check applied.";
+  if (checks.empty()) return "The board passes its only check, which is for correct results.";
   return "The board computed correctly, and passes " + checks + '.';
 }
 
@@ -76,15 +76,30 @@ std::string reason_words(const RunResult& run) {
                               more, check->detail.words()));
 }
 
-}  // namespace
-
-std::optional<std::string> verdict_answer(const RunResult& run) {
-  if (!run.verdict) return std::nullopt;
+std::string verdict_words(const RunResult& run) {
   const CheckResult* ambient = safe_ambient_check(run);
   if (ambient == nullptr) return run.verdict == Verdict::kPass ? pass_words(run) : reason_words(run);
   // Whoever gave that check asked one question: will the box work in air that warm?
   const std::string words = sentence(ambient->detail.words());
   return ambient->verdict == run.verdict ? words : reason_words(run) + ' ' + words;
+}
+
+}  // namespace
+
+bool passed_while_throttled(const RunResult& run) {
+  return run.verdict == Verdict::kPass && is_soak(run.kind) && throttled_in(run) &&
+         std::ranges::count(run.checks, "max_throttled", &CheckResult::name) == 0;
+}
+
+Tone tone_of_verdict(const RunResult& run) {
+  return passed_while_throttled(run) ? Tone::kWarning : tone_of(run.verdict.value());
+}
+
+std::optional<std::string> verdict_answer(const RunResult& run) {
+  if (!run.verdict) return std::nullopt;
+  std::string words = verdict_words(run);
+  if (passed_while_throttled(run)) words.insert(words.size() - 1, ", but " + throttled_in(run).value().words);
+  return words;
 }
 
 }  // namespace jetwatt::report

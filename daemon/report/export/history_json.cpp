@@ -43,8 +43,8 @@ std::string runs_json(const std::vector<RunResult>& runs, const Baselines& basel
   return dump({{"schema", 1}, {"runs", list}}, 2) + '\n';
 }
 
-std::string answered_events_json(const EventList& list, const Headline& headline) {
-  Json json{{"schema", 1}, {"answer", headline.sentences}};
+std::string answered_events_json(const EventList& list, const Answer& answer) {
+  Json json{{"schema", 1}, {"answer", answer.sentences}};
   json.update(parse_json(events_json(list)));
   return dump(json, 2) + '\n';
 }

@@ -112,7 +112,7 @@ Json sources_json(const Board& board) {
 std::string status_json(const BoardView& view) {
   const BoardState& state = view.state;
   const auto summary = summarise(state.board);
-  Json json{{"schema", 1}, {"simulated", state.board.simulated()}, {"answer", view.headline.sentences}};
+  Json json{{"schema", 1}, {"simulated", state.board.simulated()}, {"answer", view.answer.sentences}};
   json["board"] = {{"model", summary.model},
                    {"module", summary.module},
                    {"l4t", summary.l4t},

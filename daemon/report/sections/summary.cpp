@@ -8,7 +8,7 @@
 #include "daemon/analysis/explain/explanation.hpp"
 #include "daemon/analysis/judge/conclusion.hpp"
 #include "daemon/analysis/run_types.hpp"
-#include "daemon/report/answers/answers.hpp"
+#include "daemon/report/answers/run_answer.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
 #include "text/strings.hpp"
@@ -34,10 +34,6 @@ Html peak_tiles(const RunResult& run) {
     tiles +=
         tile("Hottest, " + zone->first, celsius(zone->second.max), when(hottest, hottest.peak_temperature_at_seconds));
   return tiles;
-}
-
-Tone tone_of_verdict(const RunResult& run) {
-  return passed_while_throttled(run) ? Tone::kWarning : tone_of(run.verdict.value());
 }
 
 Html tiles_of(const RunResult& run, const PhaseResult& phase) {
@@ -68,7 +64,9 @@ Html tiles_of(const RunResult& run, const PhaseResult& phase) {
   }
   tiles += peak_tiles(run);
   if (phase.throttled_seconds > 0.0)
-    tiles += tile("Throttled", duration(*phase.throttled_seconds), throttled_by(throttle_causes(phase)));
+    tiles +=
+        tile("Throttled", duration(*phase.throttled_seconds),
+             throttled_by(throttle_causes(phase)) + (run.phases.size() > 1 ? fmt::format(" in “{}”", phase.name) : ""));
   if (phase.products > 0) {
     tiles += tile(
         fmt::format("Wrong {}", phase.workloads.size() == 1 ? phase.workloads.front().iterations_name() : "iterations"),
@@ -157,7 +155,6 @@ Html checks_html(const RunResult& run, const Timeline&) {
 }
 
 void add_header(Printer& page, const RunResult& run) {
-  print_answer(page, answer_of(run));
   const std::string id = run.id ? fmt::format(" {}", *run.id) : "";
   page.heading(fmt::format("Run{}: {}, {}, {}", id, title_of(run), started(run), duration(run.seconds)));
   if (run.simulated) page.paragraph({kSimulatedNotice, Tone::kWarning});

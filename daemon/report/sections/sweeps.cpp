@@ -7,7 +7,7 @@
 #include <map>
 
 #include "daemon/analysis/explain/curve.hpp"
-#include "daemon/report/answers/answers.hpp"
+#include "daemon/report/answers/run_answer.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
 #include "text/strings.hpp"

@@ -134,11 +134,11 @@ Page dense_warnings(const BoardView& view, Terminal terminal, std::size_t rows) 
 }
 
 // Whole if `rows` allow it, or else the decision alone, or else one row of that.
-std::string dense_headline(Headline headline, Terminal terminal, std::size_t rows) {
-  if (filled_rows(headline_text(headline, terminal)) > rows) headline.sentences.resize(1);
-  if (filled_rows(headline_text(headline, terminal)) > rows)
-    headline.sentences.front() = cut_to_row(Page(terminal), headline.sentences.front(), 0);
-  return headline_text(headline, terminal);
+std::string dense_answer(Answer answer, Terminal terminal, std::size_t rows) {
+  if (filled_rows(answer_text(answer, terminal)) > rows) answer.sentences.resize(1);
+  if (filled_rows(answer_text(answer, terminal)) > rows)
+    answer.sentences.front() = cut_to_row(Page(terminal), answer.sentences.front(), 0);
+  return answer_text(answer, terminal);
 }
 
 }  // namespace
@@ -151,9 +151,9 @@ std::string status_screen(const BoardView& view, const RecentBoards& recent, Ter
   const Page body = dense_body(view, recent, terminal);
   const auto rows_left = [&](std::size_t taken) { return std::max(terminal.rows, taken + 1) - taken; };
   const std::size_t taken = filled_rows(head.text()) + filled_rows(body.text());
-  const std::string headline = dense_headline(view.headline, terminal, rows_left(taken + view.warnings.size()));
-  const Page warnings = dense_warnings(view, terminal, rows_left(taken + filled_rows(headline)));
-  return headline + head.text() + warnings.text() + body.text();
+  const std::string answer = dense_answer(view.answer, terminal, rows_left(taken + view.warnings.size()));
+  const Page warnings = dense_warnings(view, terminal, rows_left(taken + filled_rows(answer)));
+  return answer + head.text() + warnings.text() + body.text();
 }
 
 }  // namespace jetwatt::report

@@ -113,7 +113,7 @@ std::string status_text(const BoardView& view, const RecentBoards& recent, Termi
   add_problems(page, view.state.board);
   if (!view.warnings.empty()) page.gap();
   for (const auto& warning : view.warnings) add_warning(page, warning);
-  return headline_and_evidence(view.headline, page.text(), terminal);
+  return answer_and_evidence(view.answer, page.text(), terminal);
 }
 
 }  // namespace jetwatt::report

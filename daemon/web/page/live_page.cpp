@@ -145,12 +145,6 @@ Html report_link(std::int64_t id, const Html& words) {
   return element(fmt::format("a href='runs/{}'", id), words);
 }
 
-Html headline_html(std::string_view id, const Headline& headline) {
-  Html sentences;
-  for (const std::string& sentence : headline.sentences) sentences += element("p", sentence);
-  return element(fmt::format("div id='{}' class='callout headline {}'", id, colour_of(headline.tone)), sentences);
-}
-
 // The newest first.
 Html event_list(const std::vector<Event>& events) {
   constexpr std::size_t kMostOfAKind = 20;
@@ -216,7 +210,7 @@ Html present_html(const LivePresent& present) {
   Html page = view.state.board.simulated() ? element("p id='simulated'", kSimulatedNotice) : Html();
   page += element("header", element("div", element("h1", "jetwatt") + element("p", view.title)) +
                                 element("p class='note' id='stamp'", local_timestamp(present.timestamp_seconds)));
-  page += headline_html("answer", view.headline) + tiles("head", head_figures(view));
+  page += answer_html(view.answer) + tiles("head", head_figures(view));
   Html warnings;
   for (const Warning& warning : view.warnings) warnings += element("li", warning.with_remedy());
   if (!warnings.empty()) page += element("div class='callout bad' id='warnings'", element("ul", warnings));
@@ -232,7 +226,7 @@ Html present_html(const LivePresent& present) {
 Html past_html(const LivePast& past, double range_seconds) {
   Html timelines = range_links(range_seconds);
   if (past.events && !past.events->empty())
-    timelines += headline_html("past-answer", events_headline(*past.events, past.simulated));
+    timelines += answer_html(events_answer(*past.events, past.simulated), "past-answer");
   if (!past.notes.empty()) timelines += element("div class='callout faint'", bullets(past.notes));
   Html page = titled_section("timelines", "Timelines", timelines + element("div class='charts'", past.charts));
   if (past.events) page += titled_section("events", "Events", faults_and_routine(*past.events));

@@ -37,7 +37,7 @@ std::vector<Event> followed_by_a_hundred_runs(std::vector<Event> events) {
 
 TEST(EventRanking, TheDeepestSagOutranksAHundredRoutineEvents) {
   const auto events = followed_by_a_hundred_runs({sag_to(4.7, 0), sag_to(4.48, 100), sag_to(4.6, 200)});
-  EXPECT_THAT(events_headline(events, false).sentences,
+  EXPECT_THAT(events_answer(events, false).sentences,
               ElementsAre("What mattered most came at " + local_timestamp(kNight + 100) +
                               ": the supply sagged from 5.00 V (for 12 s, input down to 4.48 V).",
                           "To look closer, run `jetwatt show --since @1798156840 --until @1798156972`."));
@@ -49,19 +49,19 @@ TEST(EventRanking, OnlyAnUncleanRestartOutranksASag) {
                 "the board restarted without a shutdown: a watchdog reset it (simulated)"};
   for (const std::optional<bool> orderly : {std::optional(true), std::optional<bool>()}) {
     restart.orderly = orderly;
-    EXPECT_THAT(events_headline({sag_to(4.48, 0), restart}, false).sentences[0], HasSubstr("sagged"));
+    EXPECT_THAT(events_answer({sag_to(4.48, 0), restart}, false).sentences[0], HasSubstr("sagged"));
   }
   restart.orderly = false;
-  EXPECT_THAT(events_headline({sag_to(4.48, 0), restart}, false).sentences,
+  EXPECT_THAT(events_answer({sag_to(4.48, 0), restart}, false).sentences,
               ElementsAre(HasSubstr(": the board restarted without a shutdown, and a watchdog reset it (simulated)."),
                           HasSubstr("--since @1798156752 --until @1798156813`")));
 }
 
 TEST(EventRanking, ARunIsRoutineUnlessItFailedOrWasCutOff) {
-  EXPECT_THAT(events_headline(followed_by_a_hundred_runs({}), true).sentences,
+  EXPECT_THAT(events_answer(followed_by_a_hundred_runs({}), true).sentences,
               ElementsAre("No fault was recorded on the simulated board: all 100 events are routine."));
   for (const Verdict verdict : {Verdict::kFail, Verdict::kInterrupted}) {
-    EXPECT_THAT(events_headline(followed_by_a_hundred_runs({run_ending_in(verdict, 7)}), false).sentences,
+    EXPECT_THAT(events_answer(followed_by_a_hundred_runs({run_ending_in(verdict, 7)}), false).sentences,
                 ElementsAre(HasSubstr(": run 7 did not pass."), HasSubstr("`jetwatt show 7`")));
   }
 }
@@ -73,7 +73,7 @@ TEST(EventRanking, AnOngoingEventHasNoEnd) {
                    true,
                    "heat throttled the clocks; zone gpu",
                    {{"highest_celsius", 99.5}, {"lost_ratio", 0.25}}};
-  EXPECT_THAT(events_headline({heat}, false).sentences,
+  EXPECT_THAT(events_answer({heat}, false).sentences,
               ElementsAre("What matters most has gone on since " + local_timestamp(kNight) +
                               ": heat throttled the clocks (for 90 s, up to 99.5 °C, an estimated 25 % of that time "
                               "lost).",

@@ -83,7 +83,7 @@ TEST(StatusWarnings, ASummedLimitNeedsAllItsRails) {
 }
 
 std::vector<std::string> answer_of(const Status& status) {
-  return board_view(status).headline.sentences;
+  return board_view(status).answer.sentences;
 }
 
 TEST(StatusAnswer, ACalmBoardClaimsNoMoreThanItsReadingsShow) {
@@ -193,7 +193,7 @@ TEST(StatusPage, TheWarningsAndTheAnswerOutlastScrolling) {
   Status status = crowded_status();
   status.other_warnings = {{"restart_hold", "scheduled runs are blocked", "acknowledge"}};
   const BoardView view = board_view(status);
-  const std::string answer = headline_text(view.headline, {});
+  const std::string answer = answer_text(view.answer, {});
   const std::string warning = "Warning: scheduled runs are blocked → acknowledge\n";
   EXPECT_THAT(text_of(status), ::testing::AllOf(::testing::StartsWith(answer), ::testing::EndsWith(warning)));
   EXPECT_EQ(status_text(view, status.recent, {.rows = 24}), text_of(status) + '\n' + answer);

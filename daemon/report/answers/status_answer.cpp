@@ -28,13 +28,12 @@ bool is_unwatched_alarm(const CauseList::value_type& entry) {
   return has_alarms && throttle.undecided && !throttle.events_per_second;
 }
 
-Headline with_remedy(Headline headline, std::string_view remedy) {
-  if (!remedy.empty())
-    headline.sentences.push_back(fmt::format("{}{}.", text::upper(remedy.substr(0, 1)), remedy.substr(1)));
-  return headline;
+Answer with_remedy(Answer answer, std::string_view remedy) {
+  if (!remedy.empty()) answer.sentences.push_back(sentence(remedy));
+  return answer;
 }
 
-Headline throttled_headline(const CauseList& causes, const char* board) {
+Answer throttled_answer(const CauseList& causes, const char* board) {
   std::vector<std::string> costs;
   for (const auto& [cause, throttle] : causes) {
     const bool priced = throttle.active && throttle.lost_ratio;
@@ -65,11 +64,11 @@ std::string throttle_cause_words(Limiter cause) {
   return cause == Limiter::kGovernor ? "the governor" : "the power limit";
 }
 
-Headline board_headline(const BoardView& view) {
+Answer board_answer(const BoardView& view) {
   const char* board = view.state.board.simulated() ? "simulated board" : "board";
   CauseList causes = acting_causes(view.state.throttling);
   const bool unwatched = std::erase_if(causes, is_unwatched_alarm) > 0;
-  if (!causes.empty()) return throttled_headline(causes, board);
+  if (!causes.empty()) return throttled_answer(causes, board);
 
   const std::string calm = no_throttling_words(view, unwatched, board);
   if (const std::size_t count = view.warnings.size(); count > 0) {

@@ -7,37 +7,12 @@
 #include "daemon/analysis/diagnose/board_limits.hpp"
 #include "daemon/analysis/run_types.hpp"
 #include "daemon/model/headroom.hpp"
-#include "daemon/report/answers/answers.hpp"
+#include "daemon/report/answers/run_answer.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
 
 namespace jetwatt::report {
 namespace {
-
-// "heat throttled the board for 95 s of 100 s: check the fan". Empty if nothing did.
-std::optional<std::string> throttling_words(const RunResult& run, const char* remark) {
-  double throttled = 0;
-  double measured = 0;
-  bool estimated = false;
-  std::map<Limiter, double> causes;
-  for (const PhaseResult& phase : run.phases) {
-    measured += phase.seconds;
-    throttled += phase.throttled_seconds.value_or(0);
-    estimated = estimated || phase.throttled_source;
-    const auto by_words = throttle_causes(phase);
-    for (const LimiterType& type : kLimiterTypes) {
-      if (type.throttle != nullptr && by_words.contains(type.throttle))
-        causes[type.limiter] += by_words.at(type.throttle);
-    }
-  }
-  if (throttled <= 0 || causes.empty()) return std::nullopt;
-  std::vector<std::string> names;
-  names.reserve(causes.size());
-  for (const auto& cause : causes) names.emplace_back(type_of(cause.first).throttle);
-  const Limiter longest = std::ranges::max_element(causes, {}, [](const auto& cause) { return cause.second; })->first;
-  return fmt::format("{} throttled the board for {}{} of {}{}: {}", listed(names), estimated ? "an estimated " : "",
-                     duration(throttled), duration(measured), remark, type_of(longest).remedy);
-}
 
 const Note* first_note(const RunResult& run, std::initializer_list<std::string_view> codes) {
   for (const auto code : codes) {
@@ -47,7 +22,7 @@ const Note* first_note(const RunResult& run, std::initializer_list<std::string_v
 }
 
 std::string what_held_it_back(const RunResult& run, const PhaseResult& phase) {
-  if (const auto throttling = throttling_words(run, "")) return *throttling;
+  if (const auto throttled = throttled_in(run)) return throttled->words + "; " + throttled->remedy;
   const auto headroom = least_headroom(phase.conditions, celsius_by_zone(phase.temperature_celsius, &Statistic::max));
   const Note* trip = first_note(run, {"throttle_point"});
   if (trip != nullptr && headroom && *headroom <= 0) return trip->text + ": " + kCoolingRemedy;
@@ -86,15 +61,35 @@ std::string peak_words(const RunResult& run) {
 
 }  // namespace
 
-bool passed_while_throttled(const RunResult& run) {
-  return run.verdict == Verdict::kPass && is_soak(run.kind) && throttling_words(run, "") &&
-         std::ranges::count(run.checks, "max_throttled", &CheckResult::name) == 0;
+std::optional<Throttled> throttled_in(const RunResult& run) {
+  double throttled = 0;
+  double measured = 0;
+  bool estimated = false;
+  std::map<Limiter, double> causes;
+  for (const PhaseResult& phase : run.phases) {
+    measured += phase.seconds;
+    throttled += phase.throttled_seconds.value_or(0);
+    estimated = estimated || phase.throttled_source;
+    const auto by_words = throttle_causes(phase);
+    for (const LimiterType& type : kLimiterTypes) {
+      if (type.throttle != nullptr && by_words.contains(type.throttle))
+        causes[type.limiter] += by_words.at(type.throttle);
+    }
+  }
+  if (throttled <= 0 || causes.empty()) return std::nullopt;
+  std::vector<std::string> names;
+  names.reserve(causes.size());
+  for (const auto& cause : causes) names.emplace_back(type_of(cause.first).throttle);
+  const Limiter longest = std::ranges::max_element(causes, {}, [](const auto& cause) { return cause.second; })->first;
+  return Throttled{fmt::format("{} throttled the board for {}{} of {}", listed(names), estimated ? "an estimated " : "",
+                               duration(throttled), duration(measured)),
+                   type_of(longest).remedy};
 }
 
 std::optional<std::string> soak_answer(const RunResult& run) {
   if (!is_soak(run.kind) || !run.verdict) return std::nullopt;
-  if (passed_while_throttled(run)) return sentence("but " + *throttling_words(run, ", which no check forbids"));
-  if (const auto throttling = throttling_words(run, "")) return sentence(*throttling);
+  if (const auto throttled = throttled_in(run))
+    return sentence(passed_while_throttled(run) ? throttled->remedy : throttled->words + "; " + throttled->remedy);
   const PhaseResult* phase = run.main_phase();
   if (run.verdict != Verdict::kPass || safe_ambient_check(run) != nullptr || phase == nullptr || !phase->is_loaded())
     return std::nullopt;

@@ -1,0 +1,36 @@
+#pragma once
+
+// The answers of runs. They are made when a run is shown, so runs of earlier releases have one too.
+
+#include "daemon/analysis/judge/comparison.hpp"
+#include "daemon/report/answers/answer.hpp"
+#include "daemon/report/html/timeline.hpp"
+
+namespace jetwatt::report {
+
+// An answer about simulated figures says so.
+Answer answer_of(const RunResult& run);
+Answer answer_of(const RunResult& first, const RunResult& second, const Comparison& comparison, const RunNames& names);
+
+// It passed although heat or the supply slowed it, because no check forbids that.
+bool passed_while_throttled(const RunResult& run);
+// For a run with a verdict.
+Tone tone_of_verdict(const RunResult& run);
+
+// The parts of a run's answer. Each is empty for a run that has nothing for it.
+
+struct Throttled {
+  std::string words;   // "heat throttled the board for 95 s of 100 s"
+  std::string remedy;  // For the cause that lasted longest.
+};
+std::optional<Throttled> throttled_in(const RunResult& run);
+// Why this rate, where the watts go, and what to do.
+std::vector<std::string> explain_answer(const RunResult& run);
+// What the verdict rests on.
+std::optional<std::string> verdict_answer(const RunResult& run);
+// Of a soak: its rate, power and heat, or what to do about its throttling.
+std::optional<std::string> soak_answer(const RunResult& run);
+// Of a log, a stretch of the recorder or a part of a run: what held the board back, and when it peaked.
+std::optional<std::string> readings_answer(const RunResult& run);
+
+}  // namespace jetwatt::report
