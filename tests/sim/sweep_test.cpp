@@ -45,6 +45,19 @@ TEST(CommandSweep, RanksTheModesByWhatAFrameCosts) {
   EXPECT_GT(frames_a_second(run.phases[2]), 1.2 * frames_a_second(run.phases[0]));
 }
 
+TEST(CommandSweep, ACommandTooShortForTheSensorFitsNoBudgetThatItsWorkExceeds) {
+  for (const int frames : {40, 600}) {
+    VirtualHost host(healthy_board(Module::kOrinNanoSuper));
+    host.program.frames = frames;
+    Plan plan = command_sweep_plan(host.board());
+    plan.budget_watts = 15;
+    const auto curve = points_in<CommandPoint>(host.run(plan).curve);
+    const auto fastest = std::ranges::find_if(curve, &CommandPoint::fastest);
+    ASSERT_NE(fastest, curve.end());
+    EXPECT_EQ(fastest->phase, "mode 0 15W") << frames;
+  }
+}
+
 TEST(CommandSweep, TheGuardEndsTheProgramAndTheBoardIsPutBack) {
   VirtualHost host(healthy_board(Module::kOrinNanoSuper));
   host.program.frames = 1000000;

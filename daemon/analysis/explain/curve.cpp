@@ -7,7 +7,9 @@
 #include <cmath>
 #include <cstdint>
 
+#include "daemon/analysis/measure/command_work.hpp"
 #include "daemon/analysis/measure/steadiness.hpp"
+#include "sensors/power_lag.hpp"
 
 namespace jetwatt {
 namespace {
@@ -36,7 +38,10 @@ bool on_the_line(const LoadPoint& point) {
 
 double watts_at_work(const RunResult& run, const CurvePoint& point) {
   const auto phase = std::ranges::find(run.phases, point.phase, &PhaseResult::name);
-  return std::max(point.watts.value_or(0), phase == run.phases.end() ? 0 : phase->watts_at_work().value_or(0));
+  if (phase == run.phases.end()) return point.watts.value_or(0);
+  // The mean of a short command is too low, because the sensor trails the work. Only a Jetson has modes to sweep.
+  const auto work = phase->exit_status ? work_of_command(*phase, sensors::kJetsonLagSeconds) : std::nullopt;
+  return std::max({point.watts.value_or(0), phase->watts_at_work().value_or(0), work ? work->watts : 0});
 }
 
 // Whether pacing gained nothing over mixing idle and the full load.

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "sensors/board_table.hpp"
+#include "sensors/power_lag.hpp"
 #include "sensors/rail_tree.hpp"
 #include "sensors/sources/rails/monitor.hpp"
 #include "sensors/sysfs/pacing.hpp"
@@ -139,10 +140,6 @@ class RailsSource final : public Source {
       lag_seconds = std::max(lag_seconds, monitor.read_lag_seconds(settings_.problems).value_or(kJetsonLagSeconds));
     }
   }
-
-  // The lag with the averaging that a Jetson sets at boot. It is assumed where the setting cannot be read, since too
-  // long a wait for readings to settle is safer than too short a one.
-  static constexpr double kJetsonLagSeconds = 0.43;
 
   BoardFiles files_;
   CarrierRails carrier_;
