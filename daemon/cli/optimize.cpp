@@ -60,7 +60,7 @@ std::string write_mode(const std::string& path, const ModeFile& modes, const Sea
   const auto mode = modes.with_mode(mode_of_answer(search, run));
   write_file(path, mode.content);
   return fmt::format(
-      "Wrote the board's modes, with the answer as mode {1}, {2}.\n"
+      "Wrote the board's modes, with the answer as mode {1}, {2}.\n{5}"
       "Nothing is installed. To check the file, install it with a backup of the old\n"
       "one, and select the mode:\n"
       "  sudo nvpmodel -p -f {0} --verbose\n"
@@ -69,7 +69,8 @@ std::string write_mode(const std::string& path, const ModeFile& modes, const Sea
       command_line({std::filesystem::absolute(path).lexically_normal()}), mode.id, mode.name,
       command_line({modes.path()}),
       search.original_pinned ? "  sudo reboot  # The clocks are pinned, and nvpmodel does not free the memory's.\n"
-                             : "");
+                             : "",
+      run.simulated ? "The file is of a SIMULATED board, so do not run the commands below here.\n" : "");
 }
 
 int conclude_and_write(const Arguments& arguments, const RunResult& run, const ModeFile& modes, const Search& search) {

@@ -47,6 +47,7 @@ class Searches(SimulatedCase):
         self.assertRegex(self.stderr, r"simulated trial 1 of 4, CPU .* frame/s at .* W; about \d+ s left")
         self.assertIn(f"sudo nvpmodel -p -f '{mode}' --verbose", self.stderr)
         self.assertIn("sudo reboot", self.stderr)
+        self.assertIn("SIMULATED board, so do not run", self.stderr)
         self.assertNotIn("a secret", page)
         self.assertIn("Rate against power, frame/s", page)
         self.assertIn("Simulated: ", self.site.run("show", "last").stdout)

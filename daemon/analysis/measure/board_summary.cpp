@@ -102,7 +102,7 @@ Conditions conditions_of(const Board& board) {
   if (const auto mismatches = board.mode_mismatches(); !mismatches.empty()) {
     conditions.mode_mismatch = mismatches.front().what + ": " + mismatches.front().remedy;
   }
-  if (board.mode) conditions.power_mode = board.mode->name;
+  if (board.mode && !board.mode->name.empty()) conditions.power_mode = board.mode->name;
   conditions.clocks_pinned = board.clocks_pinned;
   return conditions;
 }

@@ -29,7 +29,8 @@ void add_counts(Printer& page, const RunResult& run) {
     for (const std::string& refusal : refusals) page.paragraph("  ", refusal);
     if (partial) {
       page.paragraph(
-          "  ", {"A name with a shorter time is measured from count to count, without any start-up.", Tone::kFaint});
+          "  ", {"Figures over less than the whole run go from one count to another, and so leave out the start-up.",
+                 Tone::kFaint});
     }
     if (phase.doubts.power) page.paragraph("  ", "There is no energy: " + *phase.doubts.power + '.');
     if (!powered) continue;
