@@ -21,7 +21,6 @@
 namespace jetwatt::cli {
 namespace {
 
-constexpr std::size_t kMostEvents = 10000;
 constexpr auto kStill = RecorderReader::View::kStill;
 
 // Returns the warnings. The recorder's events do not depend on the history.
@@ -44,9 +43,14 @@ void warn_if_empty(const RecorderReader& recorder, const config::Config& config)
       fmt::format("the flight recorder in {} is empty: it records only while the daemon runs", config.state_dir));
 }
 
-void print_events(const Arguments& arguments, const EventList& list, const std::string& if_none) {
-  const report::Answer answer = list.events.empty() ? report::Answer{{if_none}, report::Tone::kPlain}
-                                                    : report::events_answer(list.events, list.simulated);
+void print_events(const Arguments& arguments, const EventList& list, const std::string& if_none,
+                  bool board_was_recorded = true) {
+  report::Answer answer = list.events.empty() ? report::Answer{{if_none}, report::Tone::kPlain}
+                                              : report::events_answer(list.events, list.simulated);
+  if (!board_was_recorded && answer.sentences.size() == 1) {
+    answer.sentences.emplace_back("But the board itself was not recorded in that time, as the daemon did not run.");
+    answer.tone = report::Tone::kWarning;
+  }
   if (arguments.has("--json")) return print(report::answered_events_json(list, answer));
   report::Page tally(terminal());
   if (!list.events.empty()) tally.paragraph(report::events_tally(list.events));
@@ -78,9 +82,14 @@ void list_stretch(const Arguments& arguments, const config::Config& config, Reco
     log(Priority::kWarning,
         fmt::format("these are only the newest {} events: choose a shorter stretch, or --after start", kMostEvents));
   }
+  const bool recorded = recorder.met_damage() || std::ranges::any_of(recorder.segments(), [&](const Segment& segment) {
+                          return segment.boot_timestamp_seconds + segment.start_seconds <= stretch.until_seconds &&
+                                 segment.boot_timestamp_seconds + segment.end_seconds >= stretch.since_seconds;
+                        });
   print_events(arguments, {.simulated = recorder.simulated(), .cursor = cursor_text(cursor), .events = events},
                fmt::format("No events from {} to {}.", report::local_timestamp(stretch.since_seconds),
-                           report::local_timestamp(stretch.until_seconds)));
+                           report::local_timestamp(stretch.until_seconds)),
+               recorded);
 }
 
 void list_after(const Arguments& arguments, const config::Config& config, RecorderReader& recorder,

@@ -10,6 +10,7 @@
 #include "daemon/config/quantity.hpp"
 #include "daemon/model/run_json.hpp"
 #include "daemon/os/loop.hpp"
+#include "daemon/report/event_ranking.hpp"
 #include "daemon/report/words.hpp"
 #include "daemon/service/control_client.hpp"
 #include "daemon/store/history/run_reader.hpp"
@@ -33,6 +34,8 @@ Selection select_stretch(const Arguments& arguments) {
         config.state_dir, report::local_timestamp(stretch.since_seconds),
         report::local_timestamp(stretch.until_seconds), config.recorder.enabled ? "" : " with recorder.enabled"));
   }
+  if (const auto note = report::gravest_event_note(recorder->events(stretch, {}, kMostEvents)))
+    run.notes.push_back(*note);
   // A stretch begins with its first sample.
   const double skipped_seconds = std::exchange(run.phases[0].start_seconds, 0);
   run.start_timestamp_seconds = stretch.since_seconds += skipped_seconds;

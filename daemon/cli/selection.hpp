@@ -8,6 +8,8 @@
 
 namespace jetwatt::cli {
 
+inline constexpr std::size_t kMostEvents = 10000;  // In one list.
+
 struct Selection {
   using Visit = std::function<void(const Sample&)>;
 

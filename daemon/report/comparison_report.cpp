@@ -62,6 +62,8 @@ void add_run_details(Printer& page, const RunResult& run, const std::string& sho
   const std::string number = run.id ? fmt::format("Run {}, ", *run.id) : "";
   page.paragraph("  ", fmt::format("{}{}, {}", number, timestamp(run.start_timestamp_seconds), duration(run.seconds)));
   if (const auto setting = setting_of(run); !setting.empty()) page.paragraph("  ", setting);
+  if (const auto status = run.command ? run.command->exit_status.value_or(0) : 0; status != 0)
+    page.paragraph("  ", {fmt::format("Exit status {}", status), Tone::kBad});
   if (run.verdict) page.paragraph("  ", verdict_of(run));
   for (const auto& reason : words_of(run.reasons)) page.paragraph("  - ", reason);
 }

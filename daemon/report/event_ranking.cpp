@@ -27,7 +27,8 @@ bool is_failed_run(const Event& event) {
   const auto has_verdict = [&](Verdict verdict) {
     return event.detail.find("): " + name(verdict)) != std::string::npos;
   };
-  return event.kind == EventKind::kRun && (has_verdict(Verdict::kFail) || has_verdict(Verdict::kInterrupted));
+  return event.kind == EventKind::kRun &&
+         (has_verdict(Verdict::kFail) || has_verdict(Verdict::kInterrupted) || event_value(event, "exit_status"));
 }
 
 // The greater is the graver. Within a kind, that is the lowest voltage, the most time lost, the longest, the newest.
@@ -43,6 +44,8 @@ auto gravity(const Event& event) {
 
 // The detail's first clause, and the figures that tell how bad it was.
 std::string event_in_brief(const Event& event) {
+  if (const auto status = event_value(event, "exit_status"); status && event.run)
+    return fmt::format("the command of run {} failed with exit status {:.0f}", *event.run, *status);
   if (event.run) return fmt::format("run {} did not pass", *event.run);
   std::string words = event.detail.substr(0, event.detail.find(';'));
   if (const auto colon = words.find(": "); colon != std::string::npos) words.replace(colon, 2, ", and ");
@@ -69,8 +72,7 @@ std::string event_in_brief(const Event& event) {
 std::string closer_look_command(const Event& event) {
   constexpr double kMarginSeconds = 60;
   if (event.run) return fmt::format("jetwatt show {}", *event.run);
-  const std::string since =
-      fmt::format("jetwatt show --since @{:.0f}", std::max(event.start_seconds - kMarginSeconds, 0.0));
+  std::string since = fmt::format("jetwatt show --since @{:.0f}", std::max(event.start_seconds - kMarginSeconds, 0.0));
   if (event.ongoing) return since;
   // The cause of a restart lies before it.
   const double end = event.kind == EventKind::kRestart ? event.start_seconds + 1 : event.end_seconds + kMarginSeconds;
@@ -96,6 +98,17 @@ Answer events_answer(const std::vector<Event>& events, bool simulated) {
   return {{fmt::format("{}: {}.", lead, event_in_brief(gravest)),
            fmt::format("To look closer, run `{}`.", closer_look_command(gravest))},
           Tone::kWarning};
+}
+
+std::optional<Note> gravest_event_note(std::vector<Event> events) {
+  std::erase_if(events, [](const Event& event) {
+    using enum EventKind;
+    return is_routine(event) || event.kind == kThermal || event.kind == kOverCurrent || event.kind == kPowerCap;
+  });
+  if (events.empty()) return std::nullopt;
+  const Event& gravest = *std::ranges::max_element(events, {}, gravity);
+  return Note("gravest_event",
+              fmt::format("at {}, {}", local_timestamp(gravest.start_seconds), event_in_brief(gravest)));
 }
 
 std::string events_tally(const std::vector<Event>& events) {

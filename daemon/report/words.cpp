@@ -153,6 +153,10 @@ std::string final_celsius_words(const ThermalResult& thermal) {
   return fmt::format("{:.1f} to {}", *thermal.final_low_celsius, celsius(thermal.final_high_celsius));
 }
 
+std::string rate_lost_words(double sag_ratio) {
+  return fmt::format("{:.1f} %", sag_ratio > 0 ? sag_ratio * 100 : 0.0);
+}
+
 std::string baseline_words(const BaselineResult& baseline) {
   return baseline.file.value_or(fmt::format("run {}", baseline.id));
 }

@@ -11,6 +11,7 @@
 
 namespace jetwatt::report {
 
+inline constexpr const char* kAdviceUnfinished = "there is no advice, as the experiments did not all finish well.";
 inline constexpr const char* kSimulatedNotice = "SIMULATED: these figures come from a model, not from hardware.";
 
 // "Orin Nano 8GB Super, JetPack 6.2, L4T 36.4.3, mode MAXN_SUPER, clocks pinned"
@@ -37,6 +38,8 @@ std::string spaced(std::string name);
 std::string throttled_by(const std::map<std::string, double>& causes);
 // "58.1 to 60.2 °C". A run of an earlier release has only one figure.
 std::string final_celsius_words(const ThermalResult& thermal);
+// "2.5 %". A rate that rose lost none.
+std::string rate_lost_words(double sag_ratio);
 // "run 12", or the name of its file.
 std::string baseline_words(const BaselineResult& baseline);
 // "64 KiB"

@@ -3,7 +3,7 @@ import json
 import sys
 import unittest
 
-from harness import Case
+from harness import Case, eventually
 
 COUNTING = """import os, socket, time
 sender = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
@@ -43,6 +43,20 @@ class Answer(Case):
         self.assertIn("hardware counters were not read", " ".join(self.site.run("show", "last").stdout.split()))
         self.assertRegex(self.opening("exec", "--counters", "off", "--check", "max_power=1W", "--", "sleep", "1"),
                          "^The run fails the check max_power: ")
+
+    def test_a_failed_command_wins_no_comparison_and_is_no_routine_event(self):
+        self.site.board()
+        self.site.run("exec", "--counters", "off", "--label", "good", "--", "sh", "-c", "sleep 0.5")
+        self.assertIn("the board itself was not recorded", " ".join(self.site.json("events")["answer"]))
+        self.site.run("exec", "--counters", "off", "--label", "my `v2`", "--", "sh", "-c", "exit 3")
+        self.assertIn("The command of my `v2` failed with exit status 3", self.opening("compare", "1", "2"))
+        self.assertIn("of my &#96;v2&#96; failed", self.site.run("report", "1", "2", "-o", "-").stdout)
+        self.assertIn("run 2 failed with exit status 3", self.site.json("events")["answer"][0])
+
+    def test_a_stretch_begins_with_its_gravest_event(self):
+        with self.site.sim("--fault", "fan-stall"), self.site.daemon():
+            eventually(lambda: "fan_stall" in self.site.run("events").stdout, 60)
+            self.assertIn("the fan was driven but stood still", self.opening("show", "--since", "5m"))
 
     def test_a_log_says_when_it_peaked_and_so_does_a_part_of_it(self):
         def line(minute, second):

@@ -80,6 +80,20 @@ TEST(AnswerOfASoak, APassUnderThrottlingIsNotGreen) {
               HasSubstr("id='verdict' class='good'"));
 }
 
+TEST(AnswerOfASoak, APassNamesAFaultThatNoCheckAskedAbout) {
+  const RunResult capped = run_with_faults(soak_plan(30), {Fault::kModeNotApplied});
+  EXPECT_THAT(opening_of(capped), ContainsRegex("but the power mode is not in force. .*nvpmodel -m"));
+  EXPECT_THAT(page_of(capped), HasSubstr("but slowed"));
+}
+
+TEST(AnswerOfABenchmark, SaysThatHeatSetItsRates) {
+  Plan plan = soak_plan(60);
+  plan.kind = RunKind::kBench;
+  EXPECT_THAT(opening_of(run_with_faults(plan, {Fault::kFanStall})),
+              ContainsRegex("best sustained.* But heat throttled"));
+  EXPECT_THAT(opening_of(run_with_faults(plan)), Not(HasSubstr("But")));
+}
+
 TEST(AnswerOfASoak, NoTimeToOverheatIsNeverAfterAnEarlierPhaseOverheated) {
   RunResult run = boxed("box", 1.0);
   ASSERT_EQ(design_figures(run).seconds_to_throttle.certainty, Certainty::kNever);
@@ -100,6 +114,28 @@ TEST(AnswerOfExplain, HasTheThreeQuestionsAndTheRateThatAGainIsOver) {
 TEST(AnswerOfExplain, MendsTheBoardBeforeTheProgram) {
   EXPECT_THAT(opening_of(run_with_faults(explain_plan({}, 12), {Fault::kFanStall})),
               AllOf(ContainsRegex("% (is lost )?to heat"), ContainsRegex("What to do[^:]*: check the fan")));
+}
+
+TEST(AnswerOfExplain, ClaimsNothingOfExperimentsThatDidNotFinish) {
+  RunResult run = run_with_faults(explain_plan({}, 4));
+  run.explanation.value().advice.clear();
+  run.verdict = Verdict::kAborted;
+  EXPECT_THAT(report::run_text(run, kUnwrapped), AllOf(HasSubstr("did not all finish"), Not(HasSubstr("the noise"))));
+}
+
+TEST(AnswerOfASweep, WarnsOfTheModesInWhichTheSupplySagged) {
+  Parameters board = healthy_board(Module::kOrinNanoSuper);
+  add_fault(board, Fault::kSupplySag);
+  VirtualHost host(board);
+  host.program.frame.cpu_seconds = 0;
+  const RunResult run = host.run(mode_sweep_plan(host.board(), {.program = ProgramWork{}}, true));
+  EXPECT_THAT(opening_of(run), ContainsRegex("But .*, in .*mode 2 MAXN_SUPER; use a stronger supply"));
+  EXPECT_THAT(opening_of(run, run), HasSubstr("is as fast"));
+}
+
+TEST(AnswerOfAComparison, WrongResultsWinNothing) {
+  EXPECT_THAT(opening_of(run_with_faults(soak_plan(30)), run_with_faults(soak_plan(30), {Fault::kWrongResult})),
+              HasSubstr("The load of Second gave wrong results"));
 }
 
 TEST(AnswerOfASweep, NamesTheModeAndRanksByNoCountOfLosses) {

@@ -27,7 +27,8 @@ std::string answer_and_evidence(const Answer& answer, const std::string& evidenc
 
 Html answer_html(const Answer& answer, std::string_view id) {
   Html paragraphs;
-  for (const std::string& words : answer.sentences) paragraphs += element("p", words);
+  for (const std::string& words : answer.sentences)
+    paragraphs += element("p", answer.has_commands ? Html(words) : Html::verbatim(words));
   return element(fmt::format("div id='{}' class='answer {}'", id, colour_of(answer.tone)), paragraphs);
 }
 

@@ -12,6 +12,7 @@ namespace jetwatt::report {
 struct Answer {
   std::vector<std::string> sentences;  // The decision, and then perhaps what to do. Each of these starts a line.
   Tone tone = Tone::kStrong;
+  bool has_commands = true;  // Otherwise any backticks are the user's own.
 };
 
 std::string answer_text(const Answer& answer, Terminal terminal);

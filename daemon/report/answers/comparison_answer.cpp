@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "daemon/analysis/run_types.hpp"
+#include "daemon/analysis/judge/failed_command.hpp"
 #include "daemon/report/answers/run_answer.hpp"
 #include "daemon/report/words.hpp"
 
@@ -80,8 +80,10 @@ std::string change_words(double ratio, const char* more, const char* less, const
 
 std::optional<std::string> speed_and_power(const Contest& contest) {
   const auto& phases = contest.comparison.phases;
-  const auto phase = std::ranges::find(phases, contest.comparison.heated_phase, &ComparedPhase::name);
+  auto phase = std::ranges::find(phases, contest.comparison.heated_phase, &ComparedPhase::name);
   if (phase == phases.end()) return std::nullopt;
+  const auto has_ratio = [](const ComparedFigure& figure) { return figure.ratio.has_value(); };
+  while (phase != phases.begin() && std::ranges::none_of(phase->figures, has_ratio)) --phase;  // It was skipped.
   const auto ratio_of = [&](std::string_view figure, const std::optional<std::string>& item = std::nullopt) {
     const auto found = std::ranges::find_if(
         phase->figures, [&](const ComparedFigure& each) { return each.name == figure && each.item == item; });
@@ -99,48 +101,61 @@ std::optional<std::string> speed_and_power(const Contest& contest) {
                      phases.size() > 1 ? fmt::format(" in the phase \"{}\"", phase->name) : "");
 }
 
-// What the figures that `finding` rests on leave out.
-std::optional<std::string> reservation(const Contest& contest, bool has_finding) {
-  const auto differences = contest.comparison.differences.major();
-  if (!differences.empty()) {
-    const std::string more = differences.size() > 1 ? fmt::format(", and {} more", differences.size() - 1) : "";
-    return has_finding ? fmt::format("But the runs are not alike ({}{}).", differences.front(), more)
-                       : fmt::format("Neither is shown to be better, as the runs are not alike ({}{}).",
-                                     differences.front(), more);
+// Work that crashed or was wrong has no speed to compare.
+std::vector<std::string> spoilt_work(const Contest& contest) {
+  std::vector<std::string> parts;
+  for (const std::size_t side : {0U, 1U}) {
+    const RunResult& run = *contest.runs.at(side);
+    if (const auto status = failed_command_status(run)) {
+      parts.push_back(fmt::format("the command of {} failed with exit status {}", contest.names.at(side), *status));
+    } else if (std::ranges::any_of(run.phases, [](const PhaseResult& phase) { return phase.products_wrong > 0; })) {
+      parts.push_back(fmt::format("the load of {} gave wrong results", contest.names.at(side)));
+    }
   }
-  std::vector<std::string> verdicts;
+  return parts;
+}
+
+// What the figures leave out.
+std::vector<std::string> reservations(const Contest& contest) {
+  std::vector<std::string> parts;
   for (const std::size_t side : {0U, 1U}) {
     const RunResult& run = *contest.runs.at(side);
     if (run.verdict && run.verdict != Verdict::kPass) {
-      verdicts.push_back(contest.names.at(side) + " did not pass");
-    } else if (std::ranges::any_of(run.phases,
-                                   [](const PhaseResult& phase) { return phase.throttled_seconds > 0.0; })) {
-      verdicts.push_back(contest.names.at(side) + " was throttled");
+      parts.push_back(contest.names.at(side) + " did not pass");
+    } else if (const auto slowdown = slowdown_in(run)) {
+      parts.push_back(contest.names.at(side) + (slowdown->is_throttling ? " was throttled" : " was slowed by a fault"));
     }
   }
-  if (!verdicts.empty()) return listed(verdicts) + '.';
+  if (const auto differences = contest.comparison.differences.major(); !differences.empty()) {
+    const std::string more = differences.size() > 1 ? fmt::format(", and {} more", differences.size() - 1) : "";
+    parts.push_back(fmt::format("the runs are not alike ({}{})", differences.front(), more));
+  }
   const bool asks_about_cooling = contest.runs[0]->ambient_celsius() && contest.runs[1]->ambient_celsius();
-  if (asks_about_cooling && !better_cooling(contest))
-    return "Which cools better needs runs that are long enough to settle.";
-  return has_finding ? std::nullopt : std::optional<std::string>("These runs have no figure in common to compare.");
+  if (parts.empty() && asks_about_cooling && !better_cooling(contest))
+    parts.emplace_back("the runs do not show which cools better: let both run until they settle");
+  return parts;
+}
+
+std::string conclusion_of(const Contest& contest) {
+  if (const auto spoilt = spoilt_work(contest); !spoilt.empty())
+    return sentence(listed(spoilt) + ", so the figures below do not compare like work");
+  std::optional<std::string> finding;
+  // Simulated figures say nothing about a real board.
+  if (contest.runs[0]->simulated == contest.runs[1]->simulated) {
+    for (const auto find : {better_cooling, better_supply, speed_and_power})
+      finding = finding ? finding : find(contest);
+  }
+  const std::string reservation = listed(reservations(contest));
+  if (finding) return reservation.empty() ? *finding : fmt::format("{} Note that {}.", *finding, reservation);
+  if (reservation.empty()) return "These runs have no figure in common to compare.";
+  return fmt::format("The figures cannot be compared: {}.", reservation);
 }
 
 }  // namespace
 
 Answer answer_of(const RunResult& first, const RunResult& second, const Comparison& comparison, const RunNames& names) {
-  const Contest contest{{&first, &second}, comparison, names};
-  std::optional<std::string> finding;
-  // Simulated figures say nothing about a real board.
-  if (first.simulated == second.simulated) {
-    for (const auto find : {better_cooling, better_supply, speed_and_power})
-      finding = finding ? finding : find(contest);
-  }
-  std::vector<std::string> sentences;
-  if (first.simulated || second.simulated) sentences.emplace_back("Simulated:");
-  for (const auto& part : {finding, reservation(contest, finding.has_value())}) {
-    if (part) sentences.push_back(*part);
-  }
-  return {{text::join(sentences, " ")}};
+  const char* lead = first.simulated || second.simulated ? "Simulated: " : "";
+  return {.sentences = {lead + conclusion_of({{&first, &second}, comparison, names})}, .has_commands = false};
 }
 
 }  // namespace jetwatt::report

@@ -86,16 +86,6 @@ std::string where_the_watts_go(const RunResult& run, const PhaseResult& subject)
   return fmt::format("the module draws {}{}: {}.", watts(total), at_idle, listed(parts));
 }
 
-// A fault of the board comes before a change to the program.
-std::optional<std::string> remedy_of_board(const PhaseResult& subject) {
-  using enum Limiter;
-  const WorkloadResult& gemm = subject.workloads.front();
-  const Limiter limiter = gemm.limiter.value_or(kUnknown);
-  const bool is_fault = limiter == kThermal || limiter == kUnderVoltage || limiter == kContention ||
-                        (limiter == kModeCap && subject.conditions.mode_mismatch);
-  return is_fault && gemm.diagnosis ? gemm.diagnosis->remedy : std::nullopt;
-}
-
 // The gain of an experiment is over a plain product, and not over the tuned load, which may have it already.
 std::string advice_words(const RunResult& run, const Advice& advice) {
   const std::string gain = text::signed_percent(advice.gain_ratio);
@@ -106,11 +96,12 @@ std::string advice_words(const RunResult& run, const Advice& advice) {
 }
 
 std::string what_to_do(const RunResult& run, const PhaseResult& subject, const Explanation& explanation) {
-  const auto fault = remedy_of_board(subject);
-  const std::string advice = explanation.advice.empty() ? "" : advice_words(run, explanation.advice.front());
-  if (fault) return *fault + '.' + (advice.empty() ? "" : " Then, " + advice);
+  const auto fault = fault_of(subject);  // It comes before any change to the program.
+  std::string advice = explanation.advice.empty() ? "" : advice_words(run, explanation.advice.front());
+  if (fault) return fault->remedy + '.' + (advice.empty() ? "" : " Then, " + advice);
   if (!advice.empty()) return advice;
-  const std::string nothing = "no change to the program that was tried gained more than the noise.";
+  if (run.verdict != Verdict::kPass) return kAdviceUnfinished;
+  std::string nothing = "no change to the program that was tried gained more than the noise.";
   for (const char* topic : {"mode", "clocks", "limit"}) {
     if (const Finding* finding = finding_on(explanation, topic)) return nothing + ' ' + finding->text;
   }

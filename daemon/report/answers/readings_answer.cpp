@@ -22,7 +22,13 @@ const Note* first_note(const RunResult& run, std::initializer_list<std::string_v
 }
 
 std::string what_held_it_back(const RunResult& run, const PhaseResult& phase) {
-  if (const auto throttled = throttled_in(run)) return throttled->words + "; " + throttled->remedy;
+  if (std::ranges::any_of(run.phases, [](const PhaseResult& each) { return each.products_wrong > 0; }))
+    return "the load gave wrong results: suspect the supply, the cooling or the module itself";
+  const auto slowdown = slowdown_in(run);
+  if (const Note* event = first_note(run, {"gravest_event"}))
+    return event->text + (slowdown ? ", and " + slowdown->words : "");
+  if (slowdown) return slowdown->words + "; " + slowdown->remedy;
+  if (phase.caps) return "no throttling was seen, at the clock caps that the search tried";
   const auto headroom = least_headroom(phase.conditions, celsius_by_zone(phase.temperature_celsius, &Statistic::max));
   const Note* trip = first_note(run, {"throttle_point"});
   if (trip != nullptr && headroom && *headroom <= 0) return trip->text + ": " + kCoolingRemedy;
@@ -61,35 +67,10 @@ std::string peak_words(const RunResult& run) {
 
 }  // namespace
 
-std::optional<Throttled> throttled_in(const RunResult& run) {
-  double throttled = 0;
-  double measured = 0;
-  bool estimated = false;
-  std::map<Limiter, double> causes;
-  for (const PhaseResult& phase : run.phases) {
-    measured += phase.seconds;
-    throttled += phase.throttled_seconds.value_or(0);
-    estimated = estimated || phase.throttled_source;
-    const auto by_words = throttle_causes(phase);
-    for (const LimiterType& type : kLimiterTypes) {
-      if (type.throttle != nullptr && by_words.contains(type.throttle))
-        causes[type.limiter] += by_words.at(type.throttle);
-    }
-  }
-  if (throttled <= 0 || causes.empty()) return std::nullopt;
-  std::vector<std::string> names;
-  names.reserve(causes.size());
-  for (const auto& cause : causes) names.emplace_back(type_of(cause.first).throttle);
-  const Limiter longest = std::ranges::max_element(causes, {}, [](const auto& cause) { return cause.second; })->first;
-  return Throttled{fmt::format("{} throttled the board for {}{} of {}", listed(names), estimated ? "an estimated " : "",
-                               duration(throttled), duration(measured)),
-                   type_of(longest).remedy};
-}
-
 std::optional<std::string> soak_answer(const RunResult& run) {
   if (!is_soak(run.kind) || !run.verdict) return std::nullopt;
-  if (const auto throttled = throttled_in(run))
-    return sentence(passed_while_throttled(run) ? throttled->remedy : throttled->words + "; " + throttled->remedy);
+  if (const auto slowdown = slowdown_in(run))
+    return sentence(slowdown_despite_pass(run) ? slowdown->remedy : slowdown->words + "; " + slowdown->remedy);
   const PhaseResult* phase = run.main_phase();
   if (run.verdict != Verdict::kPass || safe_ambient_check(run) != nullptr || phase == nullptr || !phase->is_loaded())
     return std::nullopt;

@@ -2,9 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <csignal>
-
-#include "daemon/analysis/run_types.hpp"
+#include "daemon/analysis/judge/failed_command.hpp"
 #include "daemon/report/answers/run_answer.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
@@ -12,12 +10,10 @@
 namespace jetwatt::report {
 namespace {
 
-// Ctrl-C and `kill` are how a program that runs for ever is ended, so they are no failure.
 std::optional<std::string> failed_command_answer(const RunResult& run) {
-  constexpr int kSignalStatus = 128;
-  const int status = is_one_program(run) && run.command ? run.command->exit_status.value_or(0) : 0;
-  if (status == 0 || status == kSignalStatus + SIGINT || status == kSignalStatus + SIGTERM) return std::nullopt;
-  return fmt::format("The command failed with exit status {} after {}.", status, duration(run.seconds));
+  const auto status = failed_command_status(run);
+  if (!status) return std::nullopt;
+  return fmt::format("The command failed with exit status {} after {}.", *status, duration(run.seconds));
 }
 
 std::optional<std::string> program_answer(const RunResult& run) {
@@ -43,6 +39,8 @@ Answer answer_of(const RunResult& run) {
   // A soak and a gate are run for their verdict. Of any other run, a pass only says that its findings can be trusted.
   const bool verdict_matters = run.verdict != Verdict::kPass || is_soak(run.kind) || is_one_program(run);
   if (!verdict_matters && (finding || !explanation.empty())) decision.reset();
+  const auto slowdown = slowdown_despite_pass(run);
+  if (slowdown && finding && !decision) *finding += ' ' + sentence("but " + slowdown->words + "; " + slowdown->remedy);
   // A finding that names no culprit would only distract from the decision.
   const bool names_no_culprit =
       is_one_program(run) && !run.phases.empty() && run.phases[0].limiter.value_or(Limiter::kPaced) == Limiter::kPaced;
@@ -53,7 +51,8 @@ Answer answer_of(const RunResult& run) {
     if (part) sentences.push_back(*part);
   }
   if (sentences.empty() && explanation.empty()) sentences.emplace_back("Nothing was measured, so there is no answer.");
-  Answer answer{.tone = failure ? Tone::kBad : decision ? tone_of_verdict(run) : Tone::kStrong};
+  Answer answer;
+  if (decision || slowdown) answer.tone = failure ? Tone::kBad : tone_of_verdict(run);
   if (!sentences.empty()) answer.sentences.push_back((run.simulated ? "Simulated: " : "") + text::join(sentences, " "));
   answer.sentences.insert(answer.sentences.end(), explanation.begin(), explanation.end());
   return answer;

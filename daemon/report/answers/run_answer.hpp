@@ -12,23 +12,27 @@ namespace jetwatt::report {
 Answer answer_of(const RunResult& run);
 Answer answer_of(const RunResult& first, const RunResult& second, const Comparison& comparison, const RunNames& names);
 
-// It passed although heat or the supply slowed it, because no check forbids that.
-bool passed_while_throttled(const RunResult& run);
+// Throttling, or a fault that an owner can mend.
+struct Slowdown {
+  std::string words;  // "heat throttled the board for 95 s of 100 s"
+  std::string remedy;
+  bool is_throttling = true;
+};
+std::optional<Slowdown> slowdown_in(const RunResult& run);
+// Empty unless the phase's limiter is such a fault.
+std::optional<Slowdown> fault_of(const PhaseResult& phase);
+// Of a run that passed, because no check forbids it.
+std::optional<Slowdown> slowdown_despite_pass(const RunResult& run);
 // For a run with a verdict.
 Tone tone_of_verdict(const RunResult& run);
 
 // The parts of a run's answer. Each is empty for a run that has nothing for it.
 
-struct Throttled {
-  std::string words;   // "heat throttled the board for 95 s of 100 s"
-  std::string remedy;  // For the cause that lasted longest.
-};
-std::optional<Throttled> throttled_in(const RunResult& run);
 // Why this rate, where the watts go, and what to do.
 std::vector<std::string> explain_answer(const RunResult& run);
 // What the verdict rests on.
 std::optional<std::string> verdict_answer(const RunResult& run);
-// Of a soak: its rate, power and heat, or what to do about its throttling.
+// Of a soak: its rate, power and heat, or what to do about a slowdown.
 std::optional<std::string> soak_answer(const RunResult& run);
 // Of a log, a stretch of the recorder or a part of a run: what held the board back, and when it peaked.
 std::optional<std::string> readings_answer(const RunResult& run);

@@ -57,7 +57,7 @@ const char* verdict_lead(Verdict verdict) {
     case Verdict::kSkipped:
       return "The run was skipped";
     case Verdict::kAborted:
-      return "The run was stopped";
+      return "The run was aborted";
     case Verdict::kInterrupted:
       return "The run was cut off";
     default:
@@ -72,8 +72,11 @@ std::string reason_words(const RunResult& run) {
   const std::string more = others == 0 ? "" : fmt::format(" (the first of {} reasons)", others + 1);
   const CheckResult* check = check_behind(run, run.reasons.front());
   if (check == nullptr) return sentence(fmt::format("{}{}: {}", lead, more, run.reasons.front().words()));
-  return sentence(fmt::format("{} {}the check {}{}: {}", lead, run.verdict == Verdict::kFail ? "" : "on ", check->name,
-                              more, check->detail.words()));
+  // A sweep has a check for each mode that went wrong.
+  const bool is_of_phase = std::ranges::count(run.phases, check->name, &PhaseResult::name) > 0;
+  const char* link = run.verdict == Verdict::kFail ? "the check" : "on the check";
+  return sentence(
+      fmt::format("{} {} {}{}: {}", lead, is_of_phase ? "in" : link, check->name, more, check->detail.words()));
 }
 
 std::string verdict_words(const RunResult& run) {
@@ -86,19 +89,10 @@ std::string verdict_words(const RunResult& run) {
 
 }  // namespace
 
-bool passed_while_throttled(const RunResult& run) {
-  return run.verdict == Verdict::kPass && is_soak(run.kind) && throttled_in(run) &&
-         std::ranges::count(run.checks, "max_throttled", &CheckResult::name) == 0;
-}
-
-Tone tone_of_verdict(const RunResult& run) {
-  return passed_while_throttled(run) ? Tone::kWarning : tone_of(run.verdict.value());
-}
-
 std::optional<std::string> verdict_answer(const RunResult& run) {
   if (!run.verdict) return std::nullopt;
   std::string words = verdict_words(run);
-  if (passed_while_throttled(run)) words.insert(words.size() - 1, ", but " + throttled_in(run).value().words);
+  if (const auto slowdown = slowdown_despite_pass(run)) words.insert(words.size() - 1, ", but " + slowdown->words);
   return words;
 }
 

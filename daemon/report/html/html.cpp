@@ -93,10 +93,14 @@ Html Html::markup(std::string source) {
   return html;
 }
 
-Html Html::command(std::string_view line) {
+Html Html::verbatim(std::string_view words) {
   std::string source;
-  for (const char c : Html(line).source_) source += c == '`' ? "&#96;" : std::string(1, c);
-  return element("code", markup(source));
+  for (const char c : Html(words).source_) source += c == '`' ? "&#96;" : std::string(1, c);
+  return markup(source);
+}
+
+Html Html::command(std::string_view line) {
+  return element("code", verbatim(line));
 }
 
 Html& Html::operator+=(const Html& more) {

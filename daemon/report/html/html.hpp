@@ -19,7 +19,8 @@ class Html {
 
   // Only for what this program wrote itself.
   static Html markup(std::string source);
-  // A user's command line, in which backticks stay what they are.
+  // A user's words, in which backticks stay what they are.
+  static Html verbatim(std::string_view words);
   static Html command(std::string_view line);
 
   Html& operator+=(const Html& more);

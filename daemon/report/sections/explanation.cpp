@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "daemon/analysis/explain/explanation.hpp"
+#include "daemon/report/answers/answer.hpp"
 #include "daemon/report/rail_tree.hpp"
 #include "daemon/report/sections/sections.hpp"
 #include "daemon/report/words.hpp"
@@ -144,8 +145,11 @@ void add_advice(Printer& page, const RunResult& run) {
   if (!run.explanation) return;
   const Explanation& explanation = *run.explanation;
   page.heading("Advice, with the measured gain of each change alone");
-  if (explanation.advice.empty())
-    page.paragraph("  ", "No change showed a gain beyond the noise, which is at least 2 %.");
+  if (explanation.advice.empty()) {
+    page.paragraph("  ", run.verdict == Verdict::kPass
+                             ? "No change showed a gain beyond the noise, which is at least 2 %."
+                             : sentence(kAdviceUnfinished));
+  }
   for (const auto& advice : explanation.advice) {
     page.paragraph({fmt::format("  {:>8}  ", text::signed_percent(advice.gain_ratio)), Tone::kStrong}, advice.text);
   }

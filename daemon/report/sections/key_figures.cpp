@@ -59,7 +59,7 @@ void figures_of_steadiness(KeyFigures& keys, const RunResult& run) {
   }
   const auto sag = run.main_phase()->sag_ratio;
   if (sag && asks_about(run, "quick", {"max_sag"}))
-    keys.push_back({"Rate lost", fmt::format("{:.1f} %", *sag * 100), "from the phase's start to its end"});
+    keys.push_back({"Rate lost", rate_lost_words(*sag), "from the phase's start to its end"});
 }
 
 void figures_of_curve(KeyFigures& keys, const RunResult& run) {

@@ -29,8 +29,7 @@ void add_rates(Figures& figures, const RunResult& run, const PhaseResult& phase)
   if (!sustained && phase.last_ops_per_second && first != nullptr)
     figures.emplace_back(first->device.label() + " at the end", rate(phase.last_ops_per_second, *first));
   if (phase.sag_ratio)
-    figures.emplace_back("Rate lost",
-                         fmt::format("{:.1f} %, from the phase's start to its end", *phase.sag_ratio * 100));
+    figures.emplace_back("Rate lost", rate_lost_words(*phase.sag_ratio) + ", from the phase's start to its end");
   figures.emplace_back(title + "power", unless_doubted(phase.doubts.power, watts(phase.module_power_watts.mean)));
 }
 

@@ -36,6 +36,12 @@ Html peak_tiles(const RunResult& run) {
   return tiles;
 }
 
+std::string reservation_of_pass(const RunResult& run) {
+  const auto slowdown = slowdown_despite_pass(run);
+  if (!slowdown) return "";
+  return slowdown->is_throttling ? "but throttled" : "but slowed";
+}
+
 Html tiles_of(const RunResult& run, const PhaseResult& phase) {
   Html tiles;
   for (const auto& load : phase.workloads) {
@@ -111,9 +117,9 @@ Html summary_html(const RunResult& run, const Timeline&) {
       element("div", element("h1", title_of(run)) + element("p", setting_of(run)) + element("p class='note'", facts));
   const char* colour = run.verdict ? colour_of(tone_of_verdict(run)) : "faint";
   if (run.verdict) {
+    const std::string reservation = reservation_of_pass(run);
     head += element(fmt::format("p id='verdict' class='{}'", colour),
-                    text::upper(name(*run.verdict)) +
-                        (passed_while_throttled(run) ? element("small", "but throttled") : Html()) +
+                    text::upper(name(*run.verdict)) + (reservation.empty() ? Html() : element("small", reservation)) +
                         (run.simulated ? element("small", "simulated") : Html()));
   }
   Html page = element("header", head);
@@ -203,8 +209,9 @@ void add_notes(Printer& page, const RunResult& run) {
 }
 
 Cell verdict_of(const RunResult& run) {
+  const std::string reservation = reservation_of_pass(run);
   return {text::upper(name(run.verdict.value())) + (run.simulated ? " (simulated)" : "") +
-              (passed_while_throttled(run) ? ", but throttled" : ""),
+              (reservation.empty() ? "" : ", " + reservation),
           tone_of_verdict(run)};
 }
 

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "daemon/analysis/judge/conclusion.hpp"
+#include "daemon/analysis/judge/failed_command.hpp"
 #include "daemon/analysis/measure/analysis.hpp"
 #include "daemon/analysis/run_types.hpp"
 #include "daemon/model/rising_counts.hpp"
@@ -231,6 +232,10 @@ Event run_event(const RunResult& run) {
   if (run.verdict) {
     event.detail +=
         ": " + name(*run.verdict) + (run.reasons.empty() ? "" : ": " + text::join(words_of(run.reasons), "; "));
+  }
+  if (const auto status = failed_command_status(run)) {
+    event.values["exit_status"] = *status;
+    if (!run.verdict) event.detail += fmt::format(": its command failed with exit status {}", *status);
   }
   event.id = event_id(event, run.board.boot_id.value_or(""));
   return event;

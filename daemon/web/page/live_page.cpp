@@ -114,8 +114,8 @@ FigureList run_figures(const LiveRun& live) {
   if (!live.recent || live.recent->workloads.empty()) return figures;
   const PhaseResult& recent = *live.recent;
   for (const auto& load : recent.workloads)
-    figures.push_back(
-        {"Throughput, " + load.device.label(), speed(load), load.limiter ? "limiter: " + name(*load.limiter) : ""});
+    figures.push_back({"Throughput, " + load.device.label(), speed(load),
+                       load.limiter ? "limiter: " + limiter_words(*load.limiter) : ""});
   if (recent.ops_per_joule) {
     figures.push_back({"Efficiency", efficiency(recent.ops_per_joule, recent.workloads.front()),
                        "at " + watts(recent.module_power_watts.mean)});
