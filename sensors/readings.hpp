@@ -43,6 +43,10 @@ struct RailLimit {
   std::optional<double> max_volts;
 };
 
+// How far the rails' readings trail the load, with the averaging that a Jetson sets at boot. It is assumed where the
+// setting is not known, since too long a wait for readings to settle is safer than too short a one.
+constexpr double kJetsonLagSeconds = 0.43;
+
 struct Power {
   std::vector<Rail> rails;  // A rail that could not be read is listed without values.
   std::vector<CurrentLimit> limits;

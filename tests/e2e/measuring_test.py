@@ -36,7 +36,7 @@ class Measuring(Case):
         self.assertEqual((result["kind"], result["verdict"], workload["cliffs"]), ("transfer", "pass", []))
         self.assertEqual([row["bytes"] for row in workload["transfers"]], 7 * [2**n for n in range(4, 28)])
         self.assertEqual([workload[key] for key in "mnk"], 3 * [None])
-        self.assertEqual(text.count("128 MiB"), 3)
+        self.assertEqual(text.count("\n 128 MiB "), 3)
         self.assertLessEqual(max(map(len, text.splitlines())), 80)
 
     def test_transfer_refuses_a_sweep_past_its_limits(self):

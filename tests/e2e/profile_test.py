@@ -91,7 +91,8 @@ class Counters(Case):
             self.assertEqual((run["phases"][0]["gpu"], run["command"]["exit_status"]), (None, 0))
             self.assertRefused(["exec", "--counters", "on", "--", "touch", self.site.folder / "ran"], words, status=1)
             self.assertFalse((self.site.folder / "ran").exists())
-            self.assertNotIn("counters", self.site.run("exec", "--counters", "off", "--", "true").stdout)
+            unasked = json.loads(self.site.run("exec", "--json", "--counters", "off", "--", "true").stdout)
+            self.assertNotIn("counters", " ".join(unasked["notes"]))
         self.assertRefused(["profile", "--counters", "maybe"], "auto")
 
     def test_a_program_that_never_uses_the_gpu_is_told_so(self):

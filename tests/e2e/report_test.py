@@ -20,8 +20,9 @@ PROBE = """<pre></pre><iframe src="run.html" width="360" onload="
   const page = this.contentDocument, all = (query, of) => [...page.querySelectorAll(query)].map(of);
   const texts = query => all(query, e => e.textContent.trim());
   document.querySelector('pre').textContent = JSON.stringify({
-    head: texts('#simulated, h1, #verdict'), check: texts('#checks td'), rails: texts('#power figcaption [data-values]'),
-    sections: all('section', e => e.id), foreign: all('script:not(:last-of-type), img, link, [src], [href]', e => e.tagName),
+    head: texts('#simulated, h1, #verdict'), check: texts('#checks td'),
+    rails: texts('#power figcaption [data-values]'), sections: all('section', e => e.id),
+    foreign: all('script:not(:last-of-type), img, link, [src], [href]', e => e.tagName),
     drawn: all('figure:has(path.line)', e => e.querySelector('path.line').getBBox().width > 0 && e.id),
     edges: all('.plot', e => e.getBoundingClientRect().left + ' ' + e.getBoundingClientRect().right),
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth})"></iframe>"""

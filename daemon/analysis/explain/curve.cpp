@@ -9,7 +9,7 @@
 
 #include "daemon/analysis/measure/command_work.hpp"
 #include "daemon/analysis/measure/steadiness.hpp"
-#include "sensors/power_lag.hpp"
+#include "sensors/readings.hpp"
 
 namespace jetwatt {
 namespace {

@@ -25,6 +25,12 @@ std::size_t widest(const std::vector<std::string>& lines) {
   return most;
 }
 
+// Such as "W", "MiB)," or "frame/s", if it follows a number.
+bool is_unit(std::string_view word) {
+  word = word.substr(0, word.find_last_not_of(".,;:)") + 1);
+  return width(word) <= 3 || word.ends_with("/s") || word.ends_with("/J");
+}
+
 }  // namespace
 
 Tone tone_of(Verdict verdict) {
@@ -97,7 +103,7 @@ void Page::paragraph(const Cell& lead, const Cell& words) {
   std::string line;
   for (const auto word : text::words(words.text)) {
     // A figure stays with its unit.
-    const bool unit = !line.empty() && line.back() >= '0' && line.back() <= '9' && width(word) <= 3;
+    const bool unit = !line.empty() && line.back() >= '0' && line.back() <= '9' && is_unit(word);
     if (!line.empty() && indent + width(line) + 1 + width(word) > terminal_.columns) {
       const std::size_t cut = unit && line.rfind(' ') != std::string::npos ? line.rfind(' ') : line.size();
       text_ += paint({line.substr(0, cut), words.tone}) + '\n' + std::string(indent, ' ');

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "sensors/board_table.hpp"
-#include "sensors/power_lag.hpp"
 #include "sensors/rail_tree.hpp"
 #include "sensors/sources/rails/monitor.hpp"
 #include "sensors/sysfs/pacing.hpp"

@@ -203,7 +203,8 @@ TEST(SafeAmbient, IsTheFirstLineOfTheReportAndHidesNoOtherFailure) {
   run.checks = {required("min_safe_ambient=50C", run), {"max_power", Verdict::kFail}};
   judge(run);
   const std::string text = report::run_text(run, {.columns = 400});
-  EXPECT_THAT(text.substr(0, text.find('\n')), ::testing::MatchesRegex("The run fails the check max_power.* Safe at 50.0 .*"));
+  EXPECT_THAT(text.substr(0, text.find('\n')),
+              ::testing::MatchesRegex("The run fails the check max_power.* Safe at 50.0 .*"));
 }
 
 }  // namespace
