@@ -43,6 +43,18 @@ void warn_if_empty(const RecorderReader& recorder, const config::Config& config)
       fmt::format("the flight recorder in {} is empty: it records only while the daemon runs", config.state_dir));
 }
 
+std::vector<Event> events_of(const EventFeed& feed) {
+  std::vector<Event> events;
+  for (const auto& item : feed.items()) events.push_back(item.event);
+  return events;
+}
+
+// Without a recording, only the runs tell what the board is.
+bool board_is_simulated(const RecorderReader& recorder, const std::vector<Event>& events) {
+  if (!recorder.empty() || events.empty()) return recorder.simulated();
+  return std::ranges::all_of(events, [](const Event& event) { return event.detail.ends_with(" (simulated)"); });
+}
+
 void print_events(const Arguments& arguments, const EventList& list, const std::string& if_none,
                   bool board_was_recorded = true) {
   report::Answer answer = list.events.empty() ? report::Answer{{if_none}, report::Tone::kPlain}
@@ -86,7 +98,8 @@ void list_stretch(const Arguments& arguments, const config::Config& config, Reco
                           return segment.boot_timestamp_seconds + segment.start_seconds <= stretch.until_seconds &&
                                  segment.boot_timestamp_seconds + segment.end_seconds >= stretch.since_seconds;
                         });
-  print_events(arguments, {.simulated = recorder.simulated(), .cursor = cursor_text(cursor), .events = events},
+  print_events(arguments,
+               {.simulated = board_is_simulated(recorder, events), .cursor = cursor_text(cursor), .events = events},
                fmt::format("No events from {} to {}.", report::local_timestamp(stretch.since_seconds),
                            report::local_timestamp(stretch.until_seconds)),
                recorded);
@@ -96,8 +109,11 @@ void list_after(const Arguments& arguments, const config::Config& config, Record
                 const EventCursor& cursor) {
   EventFeed feed(cursor, kMostEvents);
   for (const auto& warning : fill_feed(feed, config, recorder)) log(Priority::kWarning, warning);
-  EventList list{recorder.simulated(), cursor_text(feed.cursor()), feed.has_more(), !feed.gaps().empty()};
-  for (const auto& item : feed.items()) list.events.push_back(item.event);
+  EventList list{.cursor = cursor_text(feed.cursor()),
+                 .more = feed.has_more(),
+                 .gap = !feed.gaps().empty(),
+                 .events = events_of(feed)};
+  list.simulated = board_is_simulated(recorder, list.events);
   if (list.more)
     log(Priority::kWarning,
         fmt::format("these are the first {} events: go on with --after {}", kMostEvents, list.cursor));
@@ -130,8 +146,8 @@ class EventFollower {
     bool simulated = false;
     try {
       auto recorder = open_committed_recorder(config_, kStill);
-      simulated = recorder.simulated();
       warnings = fill_feed(feed, config_, recorder);
+      simulated = board_is_simulated(recorder, events_of(feed));
       since_seconds_ = -HUGE_VAL;
     } catch (const std::runtime_error& error) {
       warnings = {fmt::format("{}; trying again", error.what())};

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "daemon/model/result.hpp"
 #include "daemon/model/stall.hpp"
+#include "sensors/readings.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {
@@ -112,12 +114,14 @@ double working_seconds(const PhaseResult& phase) {
 
 std::optional<std::string> too_short_for_power_sensor(const CheckType::Subject& of, double seconds) {
   constexpr double kShortestSeconds = 5;  // Over ten times the lag of a Jetson's readings.
-  constexpr double kClearRiseRatio = 1.2;
+  constexpr double kClearRiseRatio = 0.2;
   const Statistic& watts = of.phase.module_power_watts;
   // A phase of a plan is measured only once the readings have caught up with its work.
   const bool whole_command = of.run.command && !of.phase.ran_command;
-  if (!whole_command || seconds >= kShortestSeconds || !(watts.max > kClearRiseRatio * watts.min.value_or(0)))
-    return std::nullopt;
+  if (!whole_command || seconds >= kShortestSeconds) return std::nullopt;
+  // The shorter the work, the less of a rise has reached the readings.
+  const double shown_ratio = -std::expm1(-seconds / sensors::kJetsonLagSeconds);
+  if (!(watts.max > (1 + kClearRiseRatio * shown_ratio) * watts.min.value_or(0))) return std::nullopt;
   return fmt::format("the power sensor cannot follow {:.1f} s of work: let the command work for {:.0f} s or more",
                      seconds, kShortestSeconds);
 }

@@ -87,7 +87,8 @@ bool is_routine(const Event& event) {
 
 Answer events_answer(const std::vector<Event>& events, bool simulated) {
   const Event& gravest = *std::ranges::max_element(events, {}, gravity);
-  const char* where = simulated ? " on the simulated board" : "";
+  const bool run_is_simulated = gravest.run && !is_routine(gravest) && gravest.detail.ends_with(" (simulated)");
+  const char* where = simulated || run_is_simulated ? " on the simulated board" : "";
   if (is_routine(gravest)) {
     const std::string all = events.size() == 1 ? "the only event is" : fmt::format("all {} events are", events.size());
     return {{fmt::format("No fault was recorded{}: {} routine.", where, all)}, Tone::kGood};

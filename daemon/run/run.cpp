@@ -145,6 +145,7 @@ void Run::on_board(Instant now, const Board& board) {
   observe(board);
   if (!admitted_) return admit(now);
   yield_if_asked(now);
+  watch_fan(now);
   if (phase_ && phase_->needs_guard()) supervise(now);
   if (phase_ && planned().cap_setting() != nullptr) watch_caps(now);
   if (phase_) phase_->tick(now);

@@ -61,6 +61,7 @@ class Run {
   void end_if_suspended(Instant now);
   std::optional<Ending> heat_ending(Instant now);
   void warn_of_heat(Instant now);
+  void watch_fan(Instant now);
   void supervise(Instant now);
 
   RunSettings settings_;
@@ -79,6 +80,7 @@ class Run {
   std::optional<SettingSteps::Fault> caps_fault_;  // It has spoilt the phase, which is ending.
   Instant next_lease_;
   Instant next_heat_warning_;
+  std::optional<Instant> fan_stalled_at_;
   Instant readings_fresh_at_;  // Again, after a suspension.
   Instant last_event_;
   bool program_ready_ = false;  // From then on it may start at any moment.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "daemon/analysis/diagnose/limiter.hpp"
+#include "daemon/analysis/diagnose/warnings.hpp"
 #include "daemon/analysis/measure/sensor_review.hpp"
 #include "daemon/run/run.hpp"
 
@@ -134,6 +135,12 @@ void Run::warn_of_heat(Instant now) {
   context_.host.warn(*words);
   std::erase_if(result_.notes, is_heat_warning);
   context_.add_note({"near_guard", *words});
+}
+
+void Run::watch_fan(Instant now) {
+  fan_stalled_at_ = fan_is_stalled(context_.board) ? std::optional(fan_stalled_at_.value_or(now)) : std::nullopt;
+  if (fan_stalled_at_ && now - *fan_stalled_at_ >= Seconds(kShortestFanStallSeconds))
+    context_.add_note({"fan_stalled", kFanStallWords});
 }
 
 void Run::supervise(Instant now) {

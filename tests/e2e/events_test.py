@@ -40,6 +40,14 @@ class Events(Case):
     def warnings(self):
         return {warning["kind"]: warning["what"] for warning in self.site.json("status")["warnings"]}
 
+    def test_simulated_runs_say_so_without_a_recording(self):
+        with self.site.sim():
+            self.site.run("soak", "--duration", "1s", "--tune", "off", "--check", "max_temperature=30C")
+        for arguments in (), ("--after", "start"):
+            listed = self.site.json("events", *arguments)
+            self.assertTrue(listed["simulated"])
+            self.assertIn("on the simulated board", listed["answer"][0])
+
     def test_a_sag_of_twenty_volts_reaches_every_reader_across_a_restart(self):
         self.site.board("agx-orin")
         lines = queue.Queue()

@@ -19,7 +19,7 @@ void warn_of_heat(const Board& board, Warnings& found) {
   if (fan_is_stalled(board)) {
     found.push_back({"fan_stalled",
                      fmt::format("the fan is driven at {:.0f} % but reports 0 rpm", *board.fan->pwm_ratio * 100),
-                     "check that it is plugged in and free to turn"});
+                     kFanStallRemedy});
   }
   if (board.thermal_throttled() == true) {
     const auto* zone = board.hottest_zone();

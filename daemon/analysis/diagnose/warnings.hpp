@@ -20,6 +20,10 @@ struct Warning {
 
 // It is driven, and stands still.
 bool fan_is_stalled(const Board& board);
+// A fan needs a moment to spin up, so a record tells only of a stall that lasts this long.
+inline constexpr double kShortestFanStallSeconds = 20;
+inline constexpr const char* kFanStallWords = "the fan was driven but stood still";
+inline constexpr const char* kFanStallRemedy = "check that it is plugged in and free to turn";
 
 // What is wrong now, gravest first. Over-current alarms count from boot, so only a rise over `earlier_events` warns.
 // A sag and wear show only over time, so they come from the flight recorder's `ongoing_events`.

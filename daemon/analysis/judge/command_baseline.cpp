@@ -4,6 +4,7 @@
 
 #include "daemon/analysis/judge/comparison.hpp"
 #include "daemon/analysis/judge/conclusion.hpp"
+#include "daemon/model/program_checks.hpp"
 #include "text/strings.hpp"
 
 namespace jetwatt {
@@ -16,6 +17,8 @@ struct CommandCost {
   std::optional<double> before;
   std::optional<double> now;
   const char* span;
+
+  bool is_energy() const { return unit == std::string_view("J"); }
 };
 
 std::optional<double> one_over(std::optional<double> value) {
@@ -69,7 +72,7 @@ bool has_power_sensor(const RunResult& run) {
 }
 
 CheckResult check_without_baseline(const CommandCost& cost, const RunResult& baseline, const RunResult& run) {
-  if (cost.unit == std::string_view("J") && !cost.now && !has_power_sensor(baseline) && !has_power_sensor(run))
+  if (cost.is_energy() && !cost.now && !has_power_sensor(baseline) && !has_power_sensor(run))
     return {cost.name, Verdict::kSkipped, "jetwatt finds no power sensor on this machine"};
   const auto& doubt = baseline.phases.at(0).doubts.power;
   const std::string cause = doubt ? fmt::format(" ({})", *doubt) : "";
@@ -119,6 +122,22 @@ CheckResult check_cost(const CommandCost& cost, double tolerance_ratio) {
           .margin = limit - ratio};
 }
 
+std::optional<std::string> doubt_about_energy(const RunResult& run, const std::optional<std::string>& item) {
+  const PhaseResult& phase = run.phases.at(0);
+  const double counted = item && phase.counts.contains(*item) ? phase.counts.at(*item).seconds : phase.seconds;
+  return too_short_for_power_sensor({phase, run, ""}, std::min(counted, working_seconds(phase)));
+}
+
+// The energy of short work reads too low. So such a run cannot pass, and such a baseline cannot fail a longer run.
+CheckResult check_energy(CheckResult check, const std::optional<std::string>& doubt_before,
+                         const std::optional<std::string>& doubt_now) {
+  if (check.verdict == Verdict::kPass && doubt_now)
+    return {check.name, Verdict::kInconclusive, "in the run, " + *doubt_now};
+  if (check.verdict == Verdict::kFail && doubt_before && !doubt_now)
+    return {check.name, Verdict::kInconclusive, "in the baseline, " + *doubt_before};
+  return check;
+}
+
 void check_against(RunResult& run, const RunResult& baseline, const BaselinePlan& plan, bool is_whole) {
   auto& against = run.baseline.emplace(BaselineResult{.id = baseline.id.value_or(0), .file = plan.file});
   if (!run.phases.empty()) against.differences = differences_from_baseline(baseline, run);
@@ -131,9 +150,13 @@ void check_against(RunResult& run, const RunResult& baseline, const BaselinePlan
     const PhaseResult& before = baseline.phases.at(0);
     const auto item = plan.item ? plan.item : before.main_item();
     const std::size_t time_check = run.checks.size();
-    for (const auto& cost : command_costs(before, run.phases.at(0), item))
-      run.checks.push_back(cost.before > 0.0 ? check_cost(cost, plan.tolerance_ratio)
-                                             : check_without_baseline(cost, baseline, run));
+    for (const auto& cost : command_costs(before, run.phases.at(0), item)) {
+      CheckResult check =
+          cost.before > 0.0 ? check_cost(cost, plan.tolerance_ratio) : check_without_baseline(cost, baseline, run);
+      if (cost.is_energy())
+        check = check_energy(check, doubt_about_energy(baseline, item), doubt_about_energy(run, item));
+      run.checks.push_back(check);
+    }
     if (item) check_for_stall(run, before, *item, plan.tolerance_ratio);
     against.ratio = one_over(run.checks[time_check].value);
   }

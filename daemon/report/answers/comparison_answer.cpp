@@ -123,7 +123,8 @@ std::vector<std::string> reservations(const Contest& contest) {
     if (run.verdict && run.verdict != Verdict::kPass) {
       parts.push_back(contest.names.at(side) + " did not pass");
     } else if (const auto slowdown = slowdown_in(run)) {
-      parts.push_back(contest.names.at(side) + (slowdown->is_throttling ? " was throttled" : " was slowed by a fault"));
+      const bool throttled = slowdown->brief == Trouble::kThrottled;
+      parts.push_back(contest.names.at(side) + (throttled ? " was throttled" : " was slowed by a fault"));
     }
   }
   if (const auto differences = contest.comparison.differences.major(); !differences.empty()) {

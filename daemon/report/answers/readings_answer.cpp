@@ -24,10 +24,14 @@ const Note* first_note(const RunResult& run, std::initializer_list<std::string_v
 std::string what_held_it_back(const RunResult& run, const PhaseResult& phase) {
   if (std::ranges::any_of(run.phases, [](const PhaseResult& each) { return each.products_wrong > 0; }))
     return "the load gave wrong results: suspect the supply, the cooling or the module itself";
-  const auto slowdown = slowdown_in(run);
-  if (const Note* event = first_note(run, {"gravest_event"}))
-    return event->text + (slowdown ? ", and " + slowdown->words : "");
-  if (slowdown) return slowdown->words + "; " + slowdown->remedy;
+  const auto trouble = trouble_in(run);
+  if (const Note* event = first_note(run, {"gravest_event"})) {
+    if (!trouble) return event->text;
+    const auto tells_of_sag = [](const std::string& words) { return words.find("the supply sagged") != words.npos; };
+    const bool same = tells_of_sag(event->text) && tells_of_sag(trouble->words);
+    return event->text + (same ? ", which slowed the board" : ", and " + trouble->words);
+  }
+  if (trouble) return trouble->words + "; " + trouble->remedy;
   if (phase.caps) return "no throttling was seen, at the clock caps that the search tried";
   const auto headroom = least_headroom(phase.conditions, celsius_by_zone(phase.temperature_celsius, &Statistic::max));
   const Note* trip = first_note(run, {"throttle_point"});
@@ -69,8 +73,8 @@ std::string peak_words(const RunResult& run) {
 
 std::optional<std::string> soak_answer(const RunResult& run) {
   if (!is_soak(run.kind) || !run.verdict) return std::nullopt;
-  if (const auto slowdown = slowdown_in(run))
-    return sentence(slowdown_despite_pass(run) ? slowdown->remedy : slowdown->words + "; " + slowdown->remedy);
+  if (const auto trouble = trouble_in(run))
+    return sentence(trouble_despite_pass(run) ? trouble->remedy : trouble->words + "; " + trouble->remedy);
   const PhaseResult* phase = run.main_phase();
   if (run.verdict != Verdict::kPass || safe_ambient_check(run) != nullptr || phase == nullptr || !phase->is_loaded())
     return std::nullopt;

@@ -13,16 +13,21 @@ Answer answer_of(const RunResult& run);
 Answer answer_of(const RunResult& first, const RunResult& second, const Comparison& comparison, const RunNames& names);
 
 // Throttling, or a fault that an owner can mend.
-struct Slowdown {
+struct Trouble {
+  static constexpr std::string_view kThrottled = "throttled";
+  static constexpr std::string_view kSlowed = "slowed";
+
   std::string words;  // "heat throttled the board for 95 s of 100 s"
   std::string remedy;
-  bool is_throttling = true;
+  std::string_view brief = kThrottled;  // It follows "PASS, but".
 };
-std::optional<Slowdown> slowdown_in(const RunResult& run);
-// Empty unless the phase's limiter is such a fault.
-std::optional<Slowdown> fault_of(const PhaseResult& phase);
+std::optional<Trouble> slowdown_in(const RunResult& run);
+// A slowdown, or else what cost no time: a stalled fan, or a power over the user's budget.
+std::optional<Trouble> trouble_in(const RunResult& run);
+// Empty unless such a fault slowed the phase.
+std::optional<Trouble> fault_of(const PhaseResult& phase);
 // Of a run that passed, because no check forbids it.
-std::optional<Slowdown> slowdown_despite_pass(const RunResult& run);
+std::optional<Trouble> trouble_despite_pass(const RunResult& run);
 // For a run with a verdict.
 Tone tone_of_verdict(const RunResult& run);
 

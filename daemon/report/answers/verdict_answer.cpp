@@ -92,7 +92,7 @@ std::string verdict_words(const RunResult& run) {
 std::optional<std::string> verdict_answer(const RunResult& run) {
   if (!run.verdict) return std::nullopt;
   std::string words = verdict_words(run);
-  if (const auto slowdown = slowdown_despite_pass(run)) words.insert(words.size() - 1, ", but " + slowdown->words);
+  if (const auto trouble = trouble_despite_pass(run)) words.insert(words.size() - 1, ", but " + trouble->words);
   return words;
 }
 

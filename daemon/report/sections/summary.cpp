@@ -37,9 +37,8 @@ Html peak_tiles(const RunResult& run) {
 }
 
 std::string reservation_of_pass(const RunResult& run) {
-  const auto slowdown = slowdown_despite_pass(run);
-  if (!slowdown) return "";
-  return slowdown->is_throttling ? "but throttled" : "but slowed";
+  const auto trouble = trouble_despite_pass(run);
+  return trouble ? fmt::format("but {}", trouble->brief) : "";
 }
 
 Html tiles_of(const RunResult& run, const PhaseResult& phase) {

@@ -209,6 +209,7 @@ RunResult RunReader::rebuild(const StoredRun& stored) {
     return run;
   }
   run.verdict = Verdict::kInterrupted;
+  if (!run.phases.empty()) run.phases.back().ended_early = true;
   if (last) run.last_readings = last_readings_of(*last);
   run.board_restarted = restarted_under(run);
   run.reasons.emplace_back("no_end_record",

@@ -86,7 +86,7 @@ void describe(Event& event, const Sample& window, const Level& lost_ratio, std::
       say("the GPU was at its power limit").watts().loss(lost_ratio);
       break;
     case EventKind::kFanStall:
-      say("the fan was driven but stood still").celsius();
+      say(kFanStallWords).celsius();
       break;
     default:
       say("memory was nearly used up").memory();
@@ -187,8 +187,7 @@ Event restart_event(const EarlierSegment& earlier, const Board& board, double at
 
 // Returns whether an episode began.
 bool EpisodeFinder::follow(EventKind kind, bool active, const Sample& sample, std::optional<double> lost_ratio) {
-  // A fan needs a moment to spin up.
-  const double shortest_seconds = kind == EventKind::kFanStall ? 20 : 0;
+  const double shortest_seconds = kind == EventKind::kFanStall ? kShortestFanStallSeconds : 0;
   // No sample sees the cause while the board is suspended, so that time counts as quiet too.
   const double quiet_until = active ? sample.end_seconds - sample.seconds : sample.end_seconds;
   const auto found = episodes_.find(kind);

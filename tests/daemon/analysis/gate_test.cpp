@@ -36,6 +36,25 @@ TEST(Gate, DoesNotPassOnTheEnergyOfAPartOfTheRun) {
   EXPECT_EQ(gate_verdict(gated_command(5, 0.6), {gated_command(5)}), Verdict::kInconclusive);
 }
 
+// The readings are still rising as it ends.
+RunResult rising_command(double seconds, double mean_watts, double highest_watts = 14) {
+  RunResult run = gated_command(seconds);
+  run.phases[0].module_power_watts = {.mean = mean_watts, .min = 6, .max = highest_watts, .coverage = 1};
+  run.phases[0].module_energy_joules = mean_watts * seconds;
+  run.phases[0].counts["frame"] = {
+      .count = 30 * seconds, .per_second = 30, .joules_each = mean_watts / 30, .seconds = seconds};
+  return run;
+}
+
+TEST(Gate, TheEnergyOfShortWorkIsNeitherAPassNorAStandard) {
+  EXPECT_EQ(gate_verdict(rising_command(10, 11), {rising_command(10, 13)}), Verdict::kPass);
+  EXPECT_EQ(gate_verdict(rising_command(1, 11), {rising_command(10, 13)}), Verdict::kInconclusive);
+  EXPECT_EQ(gate_verdict(rising_command(0.06, 6.3, 7), {rising_command(10, 13)}), Verdict::kInconclusive);
+  EXPECT_EQ(gate_verdict(rising_command(1, 6.3, 7), {rising_command(10, 13)}), Verdict::kPass);
+  EXPECT_EQ(gate_verdict(rising_command(1, 13), {rising_command(1, 11)}), Verdict::kFail);
+  EXPECT_EQ(gate_verdict(rising_command(10, 13), {rising_command(1, 11)}), Verdict::kInconclusive);
+}
+
 TEST(Gate, JudgesTheWholeCommandIfTheBaselinesItemsHaveNoRate) {
   RunResult baseline = gated_command(5);
   baseline.phases[0].counts["frame"].count = 100;
