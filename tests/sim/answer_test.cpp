@@ -86,13 +86,14 @@ TEST(AnswerOfASoak, APassNamesAFaultThatNoCheckAskedAbout) {
   EXPECT_THAT(page_of(capped), HasSubstr("but slowed"));
 }
 
-// A light program, which does not heat the board to its throttle point in the time.
-RunResult light_command(std::initializer_list<Fault> faults, std::optional<double> budget_watts = {}) {
+// The board is cooled well enough not to throttle without its fan.
+RunResult command_soak_with(std::initializer_list<Fault> faults, std::optional<double> budget_watts = {}) {
   Parameters board = healthy_board(Module::kOrinNanoSuper);
   for (const Fault fault : faults) add_fault(board, fault);
   board.heat.still_watts_per_kelvin = 1;
   VirtualHost host(board);
   host.program.frames = 1 << 30;
+  host.program.frame.cpu_seconds = 0;
   return host.run({.kind = RunKind::kCommandSoak,
                    .name = "soak",
                    .phases = {{.name = "sustain", .seconds = 30, .program = ProgramWork{.runs_on = true}}},
@@ -100,10 +101,11 @@ RunResult light_command(std::initializer_list<Fault> faults, std::optional<doubl
 }
 
 TEST(AnswerOfASoak, APassUnderACommandNamesTheBoardsTrouble) {
-  EXPECT_THAT(opening_of(light_command({}, 40)), Not(HasSubstr(", but ")));
-  EXPECT_THAT(opening_of(light_command({}, 5)), ContainsRegex("but the module drew 1[0-9.]+ W, over the 5.0 W budget"));
-  EXPECT_THAT(opening_of(light_command({Fault::kModeNotApplied})), HasSubstr("but the power mode is not in force"));
-  const RunResult stalled = light_command({Fault::kFanStall});
+  EXPECT_THAT(opening_of(command_soak_with({}, 40)), Not(HasSubstr(", but ")));
+  EXPECT_THAT(opening_of(command_soak_with({}, 5)),
+              ContainsRegex("but the module drew [0-9.]+ W, over the 5.0 W budget"));
+  EXPECT_THAT(opening_of(command_soak_with({Fault::kModeNotApplied})), HasSubstr("but the power mode is not in force"));
+  const RunResult stalled = command_soak_with({Fault::kFanStall});
   EXPECT_THAT(opening_of(stalled), HasSubstr("but the fan stood still. Check that it is plugged in"));
   EXPECT_THAT(page_of(stalled), HasSubstr("id='verdict' class='warn'"));
 }
@@ -118,11 +120,11 @@ RunResult as_paced_exec(RunResult run, std::optional<Verdict> verdict) {
 }
 
 TEST(AnswerOfAProgram, NamesTheBoardsTroubleBesideItsFindingOrItsPass) {
-  EXPECT_THAT(opening_of(as_paced_exec(light_command({}), {})), HasSubstr("nothing holds it back.\n"));
+  EXPECT_THAT(opening_of(as_paced_exec(command_soak_with({}), {})), HasSubstr("nothing holds it back.\n"));
   for (const auto& [fault, words] : {std::pair(Fault::kFanStall, "The fan stood still"),
                                      {Fault::kModeNotApplied, "The power mode is not in force"},
                                      {Fault::kSupplySag, "use a stronger supply"}}) {
-    const RunResult run = light_command({fault});
+    const RunResult run = command_soak_with({fault});
     EXPECT_THAT(opening_of(as_paced_exec(run, {})),
                 AllOf(HasSubstr("keeps a rhythm. "), HasSubstr(words), Not(HasSubstr("nothing holds"))));
     EXPECT_THAT(opening_of(as_paced_exec(run, Verdict::kPass)), AllOf(HasSubstr("passes"), HasSubstr(words)));
