@@ -118,10 +118,11 @@ std::optional<std::string> too_short_for_power_sensor(const CheckType::Subject& 
   const Statistic& watts = of.phase.module_power_watts;
   // A phase of a plan is measured only once the readings have caught up with its work.
   const bool whole_command = of.run.command && !of.phase.ran_command;
-  if (!whole_command || seconds >= kShortestSeconds) return std::nullopt;
-  // The shorter the work, the less of a rise has reached the readings.
+  if (!whole_command || seconds >= kShortestSeconds || !watts.max) return std::nullopt;
+  // The shorter the work, the less of a rise reaches the readings, and none may if the whole command is very short.
   const double shown_ratio = -std::expm1(-seconds / sensors::kJetsonLagSeconds);
-  if (!(watts.max > (1 + kClearRiseRatio * shown_ratio) * watts.min.value_or(0))) return std::nullopt;
+  const bool steady = *watts.max <= (1 + kClearRiseRatio * shown_ratio) * watts.min.value_or(0);
+  if (steady && of.phase.seconds >= sensors::kJetsonLagSeconds) return std::nullopt;
   return fmt::format("the power sensor cannot follow {:.1f} s of work: let the command work for {:.0f} s or more",
                      seconds, kShortestSeconds);
 }

@@ -49,7 +49,8 @@ RunResult rising_command(double seconds, double mean_watts, double highest_watts
 TEST(Gate, TheEnergyOfShortWorkIsNeitherAPassNorAStandard) {
   EXPECT_EQ(gate_verdict(rising_command(10, 11), {rising_command(10, 13)}), Verdict::kPass);
   EXPECT_EQ(gate_verdict(rising_command(1, 11), {rising_command(10, 13)}), Verdict::kInconclusive);
-  EXPECT_EQ(gate_verdict(rising_command(0.06, 6.3, 7), {rising_command(10, 13)}), Verdict::kInconclusive);
+  EXPECT_EQ(gate_verdict(rising_command(0.5, 6.3, 7), {rising_command(10, 13)}), Verdict::kInconclusive);
+  EXPECT_EQ(gate_verdict(rising_command(0.06, 6, 6), {rising_command(10, 13)}), Verdict::kInconclusive);
   EXPECT_EQ(gate_verdict(rising_command(1, 6.3, 7), {rising_command(10, 13)}), Verdict::kPass);
   EXPECT_EQ(gate_verdict(rising_command(1, 13), {rising_command(1, 11)}), Verdict::kFail);
   EXPECT_EQ(gate_verdict(rising_command(10, 13), {rising_command(1, 11)}), Verdict::kInconclusive);
