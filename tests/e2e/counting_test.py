@@ -193,13 +193,13 @@ class Counting(Case):
         self.assertIn("1 malformed", " ".join(run["notes"]))
 
     def test_a_command_is_judged_against_its_own_baseline(self):
-        pause = self.site.write("pause", "0.5")
+        pause = self.site.write("pause", "1")
         command = ("--", "sh", "-c", f"sleep $(cat {pause})")
         self.assertIsNone(self.exec(*command)["verdict"])
         self.assertTrue(self.site.json("baseline", "last")["runs"][0]["is_baseline"])
-        pause.write_text("0.1")
+        pause.write_text("0.5")
         self.assertEqual(self.exec("--tolerance", "100%", *command)["verdict"], "pass")
-        pause.write_text("2")
+        pause.write_text("4")
         junit = self.site.folder / "junit.xml"
         slower = self.exec("--junit", junit, *command, status=1)
         self.assertEqual({check["name"]: check["verdict"] for check in slower["checks"]},

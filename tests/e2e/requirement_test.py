@@ -44,7 +44,7 @@ class Requirements(Case):
         self.assertEqual(len(jobs), 2)
         self.assertEqual(jobs[0], jobs[1])
         gate, = jobs[0]
-        for seconds, status in (0.1, 0), (7, 1):
+        for seconds, status in (0.5, 0), (7, 1):
             shutil.rmtree(self.site.state)
             done = self.shell(gate, seconds)
             self.assertEqual(done.returncode, status, done.stdout + done.stderr)
@@ -80,7 +80,7 @@ class Requirements(Case):
     def test_checks_and_a_baseline_reach_the_daemon(self):
         self.site.run("exec", "--", "sleep", "3")
         with self.site.daemon():
-            for watts, command, status in ("30", "true", 0), ("15", "true", 1), ("30", "exit 7", 7):
+            for watts, command, status in ("30", "sleep 0.5", 0), ("15", "true", 1), ("30", "exit 7", 7):
                 with self.site.start("exec", "--baseline", "1", "--check", f"max_mean_power={watts}", "W", "--json",
                                      "--", "sh", "-c", command) as gate:
                     run = self.assertEnds(gate, status, "fail" if status else "pass", "")
