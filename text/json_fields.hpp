@@ -31,15 +31,32 @@ inline Json parse_json(std::string_view text) {
   });
 }
 
-// The library would cast a number that an integer cannot hold, which is undefined.
+// The library would cast a number that an integer cannot hold, which is undefined. It reads containers by itself, so
+// this looks inside them.
 template <class T>
-void read_value(const Json& json, T& value) {
+void check_whole_numbers(const Json& json) {
   if constexpr (std::is_integral_v<T>) {
     const double number = json.is_number_float() ? json.get<double>() : 0;
     if (number < static_cast<double>(std::numeric_limits<T>::min()) ||
         number >= static_cast<double>(std::numeric_limits<T>::max()))
       throw std::runtime_error("a whole number is out of range");
+  } else if constexpr (requires { typename T::second_type; }) {
+    check_whole_numbers<typename T::first_type>(json.at(0));
+    check_whole_numbers<typename T::second_type>(json.at(1));
+  } else if constexpr (requires { typename T::mapped_type; }) {
+    // A map with names is an object, and any other is an array of pairs.
+    for (const Json& each : json) {
+      if (json.is_object()) check_whole_numbers<typename T::mapped_type>(each);
+      if (json.is_array()) check_whole_numbers<typename T::value_type>(each);
+    }
+  } else if constexpr (requires { typename T::iterator; } && !std::is_same_v<T, Json>) {
+    for (const Json& each : json) check_whole_numbers<typename T::value_type>(each);
   }
+}
+
+template <class T>
+void read_value(const Json& json, T& value) {
+  check_whole_numbers<T>(json);
   json.get_to(value);
 }
 }  // namespace jetwatt

@@ -1,4 +1,4 @@
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <cmath>
 #include <random>
@@ -313,6 +313,14 @@ TEST(WearWatch, ItsSavedTextStaysSmallAtEveryDutyAndVoltage) {
   board.run(1000);
   EXPECT_LT(board.watch.save().size(), 10000U);
   EXPECT_EQ(board.changes, 0);
+}
+
+TEST(WearWatch, AHugeNumberInAListOrAKeyIsRefused) {
+  for (const char* text : {R"({"fan":{"change":{"comparisons":[1e38],"figures":[1]}},"supply":{}})",
+                           R"({"fan":{"reference":[[1e38,{"n":5,"mean":1}]]},"supply":{}})"}) {
+    EXPECT_THAT([&] { WearWatch{text}; },
+                ::testing::ThrowsMessage<std::runtime_error>(::testing::HasSubstr("out of range")));
+  }
 }
 
 TEST(WearWatch, ADamagedTextThrows) {
