@@ -46,12 +46,13 @@ void resolve(std::string& path, const std::string& file, const std::optional<std
   }
 }
 
-bool exists(const std::string& path) {
+// False behind a folder that is closed to this user, where fs::exists() would throw.
+bool is_there(const fs::path& path) {
   return access(path.c_str(), F_OK) == 0;
 }
 
 std::string default_state_dir() {
-  const auto writable = [] { return access(exists(kSystemStateDir) ? kSystemStateDir : "/var/lib", W_OK) == 0; };
+  const auto writable = [] { return access(is_there(kSystemStateDir) ? kSystemStateDir : "/var/lib", W_OK) == 0; };
   if (SharedFolder(kSystemStateDir).queue().ask(Seconds(1), writable).value_or(true)) return kSystemStateDir;
   if (const auto state = environment("XDG_STATE_HOME")) return normal(*state + "/jetwatt");
   if (const auto home = environment("HOME")) return normal(*home + "/.local/state/jetwatt");
@@ -79,18 +80,18 @@ std::string default_worker() {
   const fs::path folder = fs::read_symlink("/proc/self/exe", error).parent_path();
   const fs::path beside = folder / "jetwatt-worker";
   const fs::path installed = folder / "../libexec/jetwatt/jetwatt-worker";
-  return normal(!exists(beside) && exists(installed) ? installed : beside);
+  return normal(!is_there(beside) && is_there(installed) ? installed : beside);
 }
 
 }  // namespace
 
 bool is_barred_from_system_state(const Config& config) {
-  return exists(kSystemStateDir) && access(kSystemStateDir, W_OK) != 0 && config.state_dir == default_state_dir();
+  return is_there(kSystemStateDir) && access(kSystemStateDir, W_OK) != 0 && config.state_dir == default_state_dir();
 }
 
 Config load_config(const Overrides& overrides) {
   auto file = named_file(overrides);
-  if (!file && exists(kSystemFile)) file = kSystemFile;
+  if (!file && is_there(kSystemFile)) file = kSystemFile;
   Config config = file ? read_config(Yaml::load(*file)) : Config{};
   config.file = file.value_or("");
   return complete_config(std::move(config), overrides);
@@ -107,6 +108,8 @@ Config complete_config(Config config, const Overrides& overrides) {
   config.root = without_links(config.root);
   std::error_code error;
   if (!config.root.empty() && !fs::is_directory(config.root, error)) {
+    if (error == std::errc::permission_denied)
+      throw InputError(fmt::format("cannot read the root {}: {}", config.root, error.message()));
     throw InputError(
         fmt::format("the root {} is not a folder: name one that holds the board's sys folder", config.root));
   }
@@ -116,7 +119,7 @@ Config complete_config(Config config, const Overrides& overrides) {
   }
   if (config.state_dir.empty()) config.state_dir = default_state_dir();
   if (config.socket.empty())
-    config.socket = (exists("/run/jetwatt") ? "/run/jetwatt" : config.state_dir) + "/control.sock";
+    config.socket = (is_there("/run/jetwatt") ? "/run/jetwatt" : config.state_dir) + "/control.sock";
   // Whoever may use the socket may write to its folder. The file is not resolved: it comes and goes, and may be a link.
   const fs::path folder = fs::absolute(config.file.empty() ? "." : config.file).parent_path();
   config.inhibit_file = config.inhibit_file.empty() ? fs::path(config.socket).replace_filename("inhibit")

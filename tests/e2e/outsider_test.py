@@ -2,6 +2,7 @@
 import contextlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import unittest
@@ -65,16 +66,39 @@ class Outsider(Case):
             self.assertWorks(run=2)
         self.assertEqual({file.stat().st_mode & 0o777 for file in databases}, {0o660})
 
-    def as_outsider(self, *words):
-        with open(BIN / "jetwatt") as program:  # The build folder may be closed to the outsider.
+    def as_outsider(self, *words, path=BIN / "jetwatt"):
+        with open(path) as program:  # The build folder may be closed to the outsider.
             return subprocess.run([f"/proc/self/fd/{program.fileno()}", *words], pass_fds=[program.fileno()],
                                   env=self.site.env, capture_output=True, **OUTSIDER)
+
+    def own_folder(self):
+        own = self.site.folder / "own"
+        own.mkdir()
+        os.chown(own, OUTSIDER["user"], OUTSIDER["group"])
+        return own
 
     def test_status_works(self):
         with self.site.daemon():
             done = self.as_outsider("status")
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertIn("24.4", done.stdout)
+
+    def test_only_a_load_needs_the_workers_folder_to_be_open(self):
+        closed = self.site.folder / "closed"
+        closed.mkdir(0o700)
+        path = shutil.copy(BIN / "jetwatt", closed)
+        done = self.as_outsider("status", path=path)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        own = self.own_folder()
+        done = self.as_outsider(*BRIEF_SOAK, "--state-dir", own, "--socket", own / "control.sock", path=path)
+        self.assertNotEqual(done.returncode, 0)
+        self.assertIn(f"{closed}/jetwatt-worker", done.stdout + done.stderr)
+
+    def test_a_root_that_is_closed_to_them_is_not_called_missing(self):
+        self.site.folder.chmod(0o700)
+        done = self.as_outsider("status", "--config", "/dev/null")
+        self.assertEqual(done.returncode, 2)
+        self.assertIn(f"cannot read the root {self.site.root}: Permission denied", done.stderr)
 
     def test_a_history_that_they_can_see_but_not_read_passes_nothing(self):
         self.site.run("exec", "--", "true")
@@ -83,9 +107,7 @@ class Outsider(Case):
         self.assertEqual(done.returncode, 3, done.stderr)
 
     def test_exec_and_profile_work_with_and_without_a_state_folder_of_their_own(self):
-        own = self.site.folder / "own"
-        own.mkdir()
-        os.chown(own, OUTSIDER["user"], OUTSIDER["group"])
+        own = self.own_folder()
         with self.site.daemon():
             self.site.state.chmod(0o2770)  # As the package makes it.
             for state in own, self.site.state, self.site.folder / "cannot-be-made":
