@@ -25,15 +25,14 @@ Observed peak_ratio(const Subject& of) {
 
 Observed highest_power(const Subject& of) {
   const Statistic& watts = of.phase.module_power_watts;
-  return {watts.max, watts.coverage, too_short_for_power_sensor(of, working_seconds(of.phase))};
+  return {watts.max, watts.coverage, doubt_about_power(of.run, of.phase)};
 }
 
 Observed mean_power(const Subject& of) {
   const Statistic& watts = of.phase.module_power_watts;
   const auto at_work = of.phase.watts_at_work();
   const char* part = of.phase.working ? " while it worked" : " from count to count";
-  return {at_work, watts.coverage, too_short_for_power_sensor(of, working_seconds(of.phase)),
-          at_work > watts.mean ? part : ""};
+  return {at_work, watts.coverage, doubt_about_power(of.run, of.phase), at_work > watts.mean ? part : ""};
 }
 
 Observed power_headroom(const Subject& of) {
@@ -49,7 +48,7 @@ Observed current_headroom(const Subject& of) {
   // With one of the module's rails unread, the others' limits say little.
   const double rails = run.board.module_rails.empty() ? 1 : phase.module_power_watts.coverage;
   return {less(1, phase.current_limit_ratio.max), std::min(rails, phase.current_limit_ratio.coverage),
-          too_short_for_power_sensor(of, working_seconds(phase))};
+          doubt_about_power(run, phase)};
 }
 
 Observed thermal_headroom(const Subject& of) {

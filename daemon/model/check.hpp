@@ -44,6 +44,7 @@ struct CheckType {
     double coverage = 1;
     std::optional<std::string> doubt;
     const char* span = "";  // Words after the value, for the part of the phase that it is of.
+    double unseen = 0;      // How much higher the value may be than the power sensor had yet shown.
   };
 
   const char* name;

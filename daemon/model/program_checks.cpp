@@ -14,6 +14,7 @@ namespace jetwatt {
 namespace {
 
 constexpr const char* kOverWholePhase = " over the whole phase";
+constexpr double kClearRiseRatio = 0.2;  // Of the power.
 
 // The names that the program did send show a mistyped one.
 template <class ByName>
@@ -65,6 +66,28 @@ CheckType::Observed counted_figure(const CheckType::Subject& of, std::optional<d
           .span = counted.seconds_after_last_count ? " from count to count" : kOverWholePhase};
 }
 
+// Work that is too brief to have a working part shows only in the power.
+double working_seconds(const PhaseResult& phase) {
+  return phase.working ? phase.working->seconds : seconds_at_highest_power(phase).value_or(phase.seconds);
+}
+
+// A phase of a plan is measured only once the readings have caught up with its work.
+bool is_whole_command(const RunResult& run, const PhaseResult& phase) {
+  return run.command && !phase.ran_command;
+}
+
+std::optional<std::string> too_short_for_power_sensor(const RunResult& run, const PhaseResult& phase, double seconds) {
+  constexpr double kShortestSeconds = 5;  // Over ten times the lag of a Jetson's readings.
+  const Statistic& watts = phase.module_power_watts;
+  if (!is_whole_command(run, phase) || seconds >= kShortestSeconds || !watts.max) return std::nullopt;
+  // The shorter the work, the less of a rise reaches the readings, and none may if the whole command is very short.
+  const double shown_ratio = -std::expm1(-seconds / sensors::kJetsonLagSeconds);
+  const bool steady = *watts.max <= (1 + kClearRiseRatio * shown_ratio) * watts.min.value_or(0);
+  if (steady && phase.seconds >= sensors::kJetsonLagSeconds) return std::nullopt;
+  return fmt::format("the power sensor cannot follow {:.1f} s of work: let the command work for {:.0f} s or more",
+                     seconds, kShortestSeconds);
+}
+
 }  // namespace
 
 CheckType::Observed item_rate(const CheckType::Subject& of) {
@@ -79,9 +102,12 @@ CheckType::Observed item_rate(const CheckType::Subject& of) {
 
 CheckType::Observed item_energy(const CheckType::Subject& of) {
   auto seen = counted_figure(of, &CountResult::joules_each);
-  if (!seen.doubt)
-    seen.doubt =
-        too_short_for_power_sensor(of, std::min(of.phase.counts.at(of.item).seconds, working_seconds(of.phase)));
+  if (seen.doubt) return seen;
+  seen.doubt = doubt_about_energy(of.run, of.phase, of.item);
+  const CountResult& counted = of.phase.counts.at(of.item);
+  const Statistic& watts = of.phase.module_power_watts;
+  if (seen.value && is_whole_command(of.run, of.phase) && !counted.seconds_after_last_count)
+    seen.unseen = sensors::kJetsonLagSeconds * (watts.max.value_or(0) - watts.min.value_or(0)) / counted.count;
   return seen;
 }
 
@@ -108,23 +134,20 @@ CheckType::Observed timer_p99(const CheckType::Subject& of) {
           .doubt = doubt_about_end("time", {.seconds = times.stalled_seconds, .worked_seconds = seconds})};
 }
 
-double working_seconds(const PhaseResult& phase) {
-  return phase.working ? phase.working->seconds : phase.seconds;
+std::optional<double> seconds_at_highest_power(const PhaseResult& phase) {
+  const auto& [mean, lowest, highest, coverage] = phase.module_power_watts;
+  if (!mean || !lowest || !highest || *highest <= (1 + kClearRiseRatio) * *lowest) return std::nullopt;
+  return phase.seconds * (*mean - *lowest) / (*highest - *lowest);
 }
 
-std::optional<std::string> too_short_for_power_sensor(const CheckType::Subject& of, double seconds) {
-  constexpr double kShortestSeconds = 5;  // Over ten times the lag of a Jetson's readings.
-  constexpr double kClearRiseRatio = 0.2;
-  const Statistic& watts = of.phase.module_power_watts;
-  // A phase of a plan is measured only once the readings have caught up with its work.
-  const bool whole_command = of.run.command && !of.phase.ran_command;
-  if (!whole_command || seconds >= kShortestSeconds || !watts.max) return std::nullopt;
-  // The shorter the work, the less of a rise reaches the readings, and none may if the whole command is very short.
-  const double shown_ratio = -std::expm1(-seconds / sensors::kJetsonLagSeconds);
-  const bool steady = *watts.max <= (1 + kClearRiseRatio * shown_ratio) * watts.min.value_or(0);
-  if (steady && of.phase.seconds >= sensors::kJetsonLagSeconds) return std::nullopt;
-  return fmt::format("the power sensor cannot follow {:.1f} s of work: let the command work for {:.0f} s or more",
-                     seconds, kShortestSeconds);
+std::optional<std::string> doubt_about_power(const RunResult& run, const PhaseResult& phase) {
+  return too_short_for_power_sensor(run, phase, working_seconds(phase));
+}
+
+std::optional<std::string> doubt_about_energy(const RunResult& run, const PhaseResult& phase,
+                                              const std::optional<std::string>& item) {
+  const double counted = item && phase.counts.contains(*item) ? phase.counts.at(*item).seconds : phase.seconds;
+  return too_short_for_power_sensor(run, phase, std::min(counted, working_seconds(phase)));
 }
 
 }  // namespace jetwatt

@@ -82,9 +82,11 @@ const PhaseResult* RunResult::main_phase() const {
   }
   const auto found = std::find_if(phases.rbegin(), phases.rend(), [](const auto& phase) { return phase.is_loaded(); });
   if (found != phases.rend()) return &*found;
-  for (const auto& point : points_in<CommandPoint>(curve)) {
-    const auto best = std::ranges::find(phases, point.phase, &PhaseResult::name);
-    if (point.best && best != phases.end()) return &*best;
+  const auto modes = points_in<CommandPoint>(curve);
+  const bool has_best = std::ranges::any_of(modes, &CommandPoint::best);
+  for (const auto& point : modes) {
+    const auto phase = std::ranges::find(phases, point.phase, &PhaseResult::name);
+    if ((has_best ? point.best : point.fastest) && phase != phases.end()) return &*phase;
   }
   return phases.empty() ? nullptr : &phases.back();
 }

@@ -13,7 +13,8 @@ namespace jetwatt {
 
 ProgramRunner::ProgramRunner(Loop& loop, ProgramSpec spec, std::string worker, Listener listener)
     : loop_(loop), spec_(std::move(spec)), worker_(std::move(worker)), listener_(std::move(listener)) {
-  loop_.on_signals({SIGCONT}, [this](int) { suspended_ = true; });
+  // `timeout` and systemd send SIGCONT after the signal that ends a program, although nothing was suspended.
+  loop_.on_signals({SIGCONT}, [this](int) { suspended_ = suspended_ || !was_just_told_to_end(); });
 }
 
 void ProgramRunner::obey(ProgramOrder order) {

@@ -64,6 +64,11 @@ void relay_signals() {
 
 }  // namespace
 
+bool was_just_told_to_end() {
+  constexpr double kLongestSeconds = 1;
+  return relayed.last_number != 0 && now().time_since_epoch().count() - relayed.last_at_seconds < kLongestSeconds;
+}
+
 std::string command_line(const std::vector<std::string>& words) {
   constexpr std::size_t kLongestSent = 8192;
   constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";

@@ -11,6 +11,9 @@ namespace jetwatt {
 // The words quoted as for a shell, to be shown.
 std::string command_line(const std::vector<std::string>& words);
 
+// Whether a signal that asks a wrapped command to end has reached this process within the last moment.
+bool was_just_told_to_end();
+
 // The user's own program, which shares our terminal and process group. There can be only one at a time. If this
 // process dies while it runs, or passes on a signal that ends it, all its descendants are ended too.
 class UserCommand {

@@ -62,6 +62,14 @@ class Gate(Case):
             with self.site.start(*self.words) as run:
                 self.assertInconclusive(run, "suspended")
 
+    def test_the_signals_of_timeout_and_systemd_are_no_suspension(self):
+        with self.waiting_command() as run:
+            run.send_signal(signal.SIGTERM)
+            run.send_signal(signal.SIGCONT)
+            result = json.loads(run.communicate()[0])
+        self.assertEqual(run.returncode, 128 + signal.SIGTERM)
+        self.assertNotIn("suspended", json.dumps(result))
+
     def test_a_baseline_or_a_history_that_cannot_be_read(self):
         history = self.site.state / "history.db"
         with contextlib.closing(sqlite3.connect(history)) as db, db:

@@ -72,7 +72,8 @@ TEST(AnswerOfASoak, SaysWhatWasChecked) {
 TEST(AnswerOfASoak, APassUnderThrottlingIsNotGreen) {
   const RunResult hot = run_with_faults(soak_plan(100), {Fault::kFanStall});
   ASSERT_EQ(hot.verdict, Verdict::kPass);
-  EXPECT_THAT(opening_of(hot), ContainsRegex("results, but heat throttled the board for .*. Check the fan"));
+  EXPECT_THAT(opening_of(hot),
+              ContainsRegex("results, but heat throttled the board for .*. The fan stood still, so check"));
   EXPECT_THAT(page_of(hot), HasSubstr("id='verdict' class='warn'"));
   EXPECT_THAT(page_of(run_with_faults(soak_plan(100))), HasSubstr("id='verdict' class='good'"));
   // The user has said how much throttling is too much.
@@ -129,6 +130,29 @@ TEST(AnswerOfAProgram, NamesTheBoardsTroubleBesideItsFindingOrItsPass) {
                 AllOf(HasSubstr("keeps a rhythm. "), HasSubstr(words), Not(HasSubstr("nothing holds"))));
     EXPECT_THAT(opening_of(as_paced_exec(run, Verdict::kPass)), AllOf(HasSubstr("passes"), HasSubstr(words)));
   }
+}
+
+TEST(AnswerOfAProgram, NamesALowSupplyThatCostNoTime) {
+  RunResult run = as_paced_exec(command_soak_with({}), Verdict::kPass);
+  run.phases.at(0).input_volts.min = 4.51;
+  EXPECT_THAT(opening_of(run), HasSubstr("The supply sagged to 4.51 V; use a stronger supply"));
+}
+
+TEST(AnswerOfAnyRun, NamesAStalledFanBesideOtherTroublesAndAsTheCauseOfHeat) {
+  constexpr const char* kFan = "fan stood still, so check that it is plugged in";
+  EXPECT_THAT(opening_of(command_soak_with({Fault::kModeNotApplied, Fault::kFanStall})),
+              AllOf(HasSubstr("nvpmodel -m"), HasSubstr(kFan)));
+  RunResult hot = run_with_faults(soak_plan(60), {Fault::kFanStall});
+  EXPECT_THAT(opening_of(hot), AllOf(HasSubstr("heat throttled"), HasSubstr(kFan)));
+
+  RunResult search = hot;
+  search.search.emplace();
+  EXPECT_THAT(opening_of(search), AllOf(HasSubstr("but the fan stood still"), Not(HasSubstr("but heat throttled"))));
+
+  hot.kind = RunKind::kExec;
+  hot.verdict.reset();
+  hot.phases.at(0).answer = std::string("Heat costs 20 % of the time: ") + kCoolingRemedy + '.';
+  EXPECT_THAT(opening_of(hot), HasSubstr(std::string("of the time: the ") + kFan));
 }
 
 TEST(AnswerOfABenchmark, SaysThatHeatSetItsRates) {

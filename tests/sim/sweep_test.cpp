@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "daemon/analysis/explain/curve.hpp"
+#include "daemon/report/answers/run_answer.hpp"
 #include "tests/sim/physics/boards.hpp"
 #include "tests/sim/virtual/virtual_host.hpp"
 
@@ -56,6 +57,35 @@ TEST(CommandSweep, ACommandTooShortForTheSensorFitsNoBudgetThatItsWorkExceeds) {
     ASSERT_NE(fastest, curve.end());
     EXPECT_EQ(fastest->phase, "mode 0 15W") << frames;
   }
+}
+
+RunResult sweep_of(int frames) {
+  VirtualHost host(healthy_board(Module::kOrinNanoSuper));
+  host.program.frames = frames;
+  return host.run(mode_sweep_plan(host.board(), {.settle_seconds = 5, .program = ProgramWork{}}, true));
+}
+
+TEST(CommandSweep, AFramesEnergyDoesNotDependOnHowManyThereAre) {
+  const RunResult brief = sweep_of(300);
+  const RunResult lasting = sweep_of(6000);
+  for (std::size_t i = 0; i < 3; ++i) {
+    const auto joules_in = [&](const RunResult& run) {
+      return run.phases.at(i).counts.at("frame").joules_each.value();
+    };
+    EXPECT_NEAR(joules_in(brief) / joules_in(lasting), 1, 0.01) << i;
+  }
+}
+
+TEST(CommandSweep, WorkTooShortForTheSensorNamesNoModeForItsEnergy) {
+  const auto best_modes = [](const RunResult& run) {
+    return std::ranges::count_if(points_in<CommandPoint>(run.curve), &CommandPoint::best);
+  };
+  EXPECT_EQ(best_modes(sweep_of(600)), 1);
+  const RunResult brief = sweep_of(60);
+  EXPECT_EQ(best_modes(brief), 0);
+  EXPECT_THAT(
+      report::answer_of(brief).sentences.at(0),
+      ::testing::ContainsRegex("MAXN_SUPER for speed, with [0-9.]+ frame/s. The energy is unknown.*5 s or more"));
 }
 
 TEST(CommandSweep, TheGuardEndsTheProgramAndTheBoardIsPutBack) {

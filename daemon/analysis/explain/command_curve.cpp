@@ -4,6 +4,7 @@
 
 #include "daemon/analysis/explain/curve.hpp"
 #include "daemon/analysis/judge/conclusion.hpp"
+#include "daemon/model/program_checks.hpp"
 
 namespace jetwatt {
 namespace {
@@ -66,6 +67,16 @@ std::optional<double> energy_cost(const CommandPoint& point) {
   return point.item ? point.joules_each : point.joules;
 }
 
+// The readings miss more of a fast mode's energy than of a slow one's.
+std::optional<std::string> doubt_about_least_energy(const RunResult& run, const std::vector<CommandPoint>& curve) {
+  for (const CommandPoint& point : curve) {
+    const auto phase = std::ranges::find(run.phases, point.phase, &PhaseResult::name);
+    if (!energy_cost(point) || phase == run.phases.end()) continue;
+    if (auto doubt = doubt_about_energy(run, *phase, point.item)) return doubt;
+  }
+  return std::nullopt;
+}
+
 std::vector<CommandPoint> command_curve_of(const RunResult& run, const Items& declared) {
   const auto ranked_by = item_of_every_mode(run.phases, declared);
   std::vector<CommandPoint> curve;
@@ -74,7 +85,7 @@ std::vector<CommandPoint> command_curve_of(const RunResult& run, const Items& de
   }
   std::stable_sort(curve.begin(), curve.end(), [](const auto& a, const auto& b) { return a.watts < b.watts; });
   mark_cheapest(run, curve, time_cost, &CommandPoint::fastest);
-  mark_cheapest(run, curve, energy_cost, &CommandPoint::best);
+  if (!doubt_about_least_energy(run, curve)) mark_cheapest(run, curve, energy_cost, &CommandPoint::best);
   return curve;
 }
 

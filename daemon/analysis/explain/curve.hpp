@@ -43,6 +43,8 @@ std::optional<double> energy_cost(const CommandPoint& point);
 // A point for each mode in which the command ran to its end, by rising power. They are ranked by the most numerous
 // item that every mode counted: of those `declared` with --count, if there are any.
 std::vector<CommandPoint> command_curve_of(const RunResult& run, const Items& declared = {});
+// Why no point of that curve is the best, although they have an energy.
+std::optional<std::string> doubt_about_least_energy(const RunResult& run, const std::vector<CommandPoint>& curve);
 
 // Leaves the warm-up out of the phases to come, once a phase has got past it.
 std::optional<Note> warm_up_only_once(Plan& plan, const RunResult& run);

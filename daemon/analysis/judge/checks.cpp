@@ -65,6 +65,10 @@ PhaseFindings consider_phases(CheckResult& result, const Check& check, std::span
       found.missing = fmt::format("in {}, {}", where, *seen.doubt);
     } else if (!seen.value || seen.coverage < kLeastCheckedCoverage) {
       found.missing = fmt::format("{} is unknown in {}{}", type.source, seen.value ? "much of " : "", where);
+    } else if (seen.unseen > 0 && *seen.value + seen.unseen > *result.limit) {
+      found.missing =
+          fmt::format("the power sensor trails the load, so {} may be up to {}: let the command work longer",
+                      in_unit(*seen.value, type.unit), in_unit(*seen.value + seen.unseen, type.unit));
     }
     if (!seen.value) continue;
     total += *seen.value;

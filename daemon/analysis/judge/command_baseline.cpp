@@ -122,12 +122,6 @@ CheckResult check_cost(const CommandCost& cost, double tolerance_ratio) {
           .margin = limit - ratio};
 }
 
-std::optional<std::string> doubt_about_energy(const RunResult& run, const std::optional<std::string>& item) {
-  const PhaseResult& phase = run.phases.at(0);
-  const double counted = item && phase.counts.contains(*item) ? phase.counts.at(*item).seconds : phase.seconds;
-  return too_short_for_power_sensor({phase, run, ""}, std::min(counted, working_seconds(phase)));
-}
-
 // The energy of short work reads too low. So such a run cannot pass, and such a baseline cannot fail a longer run.
 CheckResult check_energy(CheckResult check, const std::optional<std::string>& doubt_before,
                          const std::optional<std::string>& doubt_now) {
@@ -154,7 +148,8 @@ void check_against(RunResult& run, const RunResult& baseline, const BaselinePlan
       CheckResult check =
           cost.before > 0.0 ? check_cost(cost, plan.tolerance_ratio) : check_without_baseline(cost, baseline, run);
       if (cost.is_energy())
-        check = check_energy(check, doubt_about_energy(baseline, item), doubt_about_energy(run, item));
+        check = check_energy(check, doubt_about_energy(baseline, before, item),
+                             doubt_about_energy(run, run.phases.at(0), item));
       run.checks.push_back(check);
     }
     if (item) check_for_stall(run, before, *item, plan.tolerance_ratio);

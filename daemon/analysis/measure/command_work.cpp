@@ -7,28 +7,27 @@
 
 #include "daemon/analysis/diagnose/board_limits.hpp"
 #include "daemon/analysis/diagnose/throttling.hpp"
+#include "daemon/model/program_checks.hpp"
 
 namespace jetwatt {
 
 std::optional<CommandWork> work_of_command(const PhaseResult& phase, double power_lag_seconds) {
   constexpr double kLagsInShortWork = 10;
-  constexpr double kClearRiseRatio = 1.2;
   constexpr double kMostOfTheTime = 0.8;
   const auto& [mean, lowest, highest, coverage] = phase.module_power_watts;
   if (!mean || !lowest || !highest) return std::nullopt;
   CommandWork work{phase.seconds, phase.watts_at_work().value_or(*mean)};
-  if (*highest < kClearRiseRatio * *lowest) return work;
+  const auto high_seconds = seconds_at_highest_power(phase);
+  if (!high_seconds) return work;
 
   const double shortest_seconds = kLagsInShortWork * power_lag_seconds;
   if (phase.working && phase.working->module_power_watts && phase.working->seconds >= shortest_seconds) {
     work.seconds = phase.working->seconds;
     return work;
   }
-  // The time that the energy above rest would take at the highest power.
-  const double high_seconds = phase.seconds * (*mean - *lowest) / (*highest - *lowest);
-  if (high_seconds >= std::max(shortest_seconds, kMostOfTheTime * phase.seconds)) return work;
+  if (*high_seconds >= std::max(shortest_seconds, kMostOfTheTime * phase.seconds)) return work;
   // The sensor is a first-order filter, so this is the power that its readings were rising to.
-  work.seconds = std::min(high_seconds + power_lag_seconds / 2, phase.seconds);
+  work.seconds = std::min(*high_seconds + power_lag_seconds / 2, phase.seconds);
   work.watts =
       *lowest + (*highest - *lowest) / (power_lag_seconds > 0 ? -std::expm1(-work.seconds / power_lag_seconds) : 1);
   work.estimated = true;

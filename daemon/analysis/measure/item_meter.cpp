@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "daemon/analysis/measure/doubts.hpp"
+#include "sensors/readings.hpp"
 
 namespace jetwatt {
 namespace {
@@ -80,15 +81,22 @@ void ItemMeter::count(const std::string& item, double items, const Totals& at) {
   gap.add(std::exchange(name.at_last_count, at), -1);
   // The first count after a gap in the samples may be of work in that gap.
   if (std::exchange(name.piece, piece_) != piece_ || is_new) return;
-  if (gap.seconds > 2 * name.between_counts.seconds) name.starts.push_back(name.between_counts);
+  if (gap.seconds > 2 * name.between_counts.seconds) name.starts.push_back({name.between_counts});
   gap.add({.items = items, .counts = 1});
   const Totals before = name.between_counts;
   name.between_counts.add(gap);
+  const auto settle = [&](Start& start) {
+    constexpr double kSettlingSeconds = 3 * sensors::kJetsonLagSeconds;
+    if (!start.settled && name.between_counts.seconds - start.at.seconds >= kSettlingSeconds)
+      start.settled = name.between_counts;
+  };
+  std::ranges::for_each(name.starts, settle);
+  settle(name.after_longest);
   name.longest_since_seconds = std::max(name.longest_since_seconds, gap.seconds);
   if (gap.seconds <= name.longest_gap_seconds) return;
   name.longest_gap_seconds = gap.seconds;
   name.before_longest = before;
-  name.after_longest = name.between_counts;
+  name.after_longest = {name.between_counts};
   name.longest_end_seconds = at.seconds;
   name.longest_since_seconds = 0;
 }
@@ -104,22 +112,22 @@ std::optional<CountResult> ItemMeter::count_to_count(const Name& name, const Sam
   constexpr double kLeastPauseRatio = 4;
   // The span begins when the first round of counts is over: a batch may be counted item by item, or by several workers.
   Totals span = name.between_counts;
-  const auto start = std::find_if(name.starts.rbegin(), name.starts.rend(), [&](const Totals& before) {
-    return before.counts == 0 || span.items - before.items >= name.items / 2;
+  const auto after_round = std::find_if(name.starts.rbegin(), name.starts.rend(), [&](const Start& each) {
+    return each.at.counts == 0 || span.items - each.at.items >= name.items / 2;
   });
-  if (start == name.starts.rend()) return std::nullopt;
+  if (after_round == name.starts.rend()) return std::nullopt;
+  Start start = *after_round;
   double silent_seconds = of_command ? name.first_seconds : longest_silent_edge(name);
   double longest_gap_seconds = name.longest_gap_seconds;
   // A few items before one long pause were a trial, as before a model is compiled.
   const double items_before_pause = name.items - span.items + name.before_longest.items;
   if (of_command && items_before_pause <= kMostEdgeRatio * name.items &&
       longest_gap_seconds > std::max(kShortestSeconds, kLeastPauseRatio * name.longest_since_seconds)) {
-    span.add(name.after_longest, -1);
+    start = name.after_longest;
     silent_seconds = name.longest_end_seconds;
     longest_gap_seconds = name.longest_since_seconds;
-  } else {
-    span.add(*start, -1);
   }
+  span.add(start.at, -1);
   if (span.seconds < kShortestSeconds) return std::nullopt;
 
   // Workers that each count once, when they end, look like a program that starts slowly and then counts a few times.
@@ -132,8 +140,12 @@ std::optional<CountResult> ItemMeter::count_to_count(const Name& name, const Sam
   const double idle_ratio = window.idle_watts.seconds / window.seconds;
   Sample between{.seconds = span.seconds,
                  .idle_watts = Level::steady(window.idle_watts.mean, idle_ratio * span.seconds)};
+  // After a command's start-up the readings are still rising, so the power is that of the rest of the span.
+  Totals settled = name.between_counts;
+  settled.add(start.settled.value_or(start.at), -1);
+  const Totals& power = of_command && settled.read_seconds >= kShortestSeconds ? settled : span;
   if (window.module_watts && span.read_seconds > 0)
-    between.module_watts = Level::steady(span.joules / span.read_seconds, span.read_seconds);
+    between.module_watts = Level::steady(power.joules / power.read_seconds, span.read_seconds);
   CountResult result = cost_of_items(span.items, between);
   result.count = name.items;
   result.seconds_after_last_count = totals_.seconds - name.at_last_count.seconds;

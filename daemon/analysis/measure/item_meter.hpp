@@ -47,6 +47,11 @@ class ItemMeter {
 
     void add(const Totals& more, double factor = 1);
   };
+  // Where a span may begin, as values of `between_counts`.
+  struct Start {
+    Totals at;
+    std::optional<Totals> settled;  // At the first count by which the power sensor has caught up with the work.
+  };
   struct Name {
     double items = 0;
     double largest_count = 0;
@@ -54,13 +59,13 @@ class ItemMeter {
     double longest_gap_seconds = 0;
     // Of the longest gap: `between_counts` before and after it, the time of its end, and the longest gap since.
     Totals before_longest;
-    Totals after_longest;
+    Start after_longest;
     double longest_end_seconds = 0;
     double longest_since_seconds = 0;
     std::size_t piece = 0;  // Of the last count.
     Totals at_last_count;
     Totals between_counts;
-    std::vector<Totals> starts;  // `between_counts` wherever a gap followed that was long against all before it.
+    std::vector<Start> starts;  // Wherever a gap followed that was long against all before it.
   };
 
   void add_gaps(const Sample& sample);

@@ -28,8 +28,8 @@ std::string what_held_it_back(const RunResult& run, const PhaseResult& phase) {
   if (const Note* event = first_note(run, {"gravest_event"})) {
     if (!trouble) return event->text;
     const auto tells_of_sag = [](const std::string& words) { return words.find("the supply sagged") != words.npos; };
-    const bool same = tells_of_sag(event->text) && tells_of_sag(trouble->words);
-    return event->text + (same ? ", which slowed the board" : ", and " + trouble->words);
+    if (!tells_of_sag(event->text) || !tells_of_sag(trouble->words)) return event->text + ", and " + trouble->words;
+    return event->text + (slowdown_in(run) ? ", which slowed the board" : "");
   }
   if (trouble) return trouble->words + "; " + trouble->remedy;
   if (phase.caps) return "no throttling was seen, at the clock caps that the search tried";

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "daemon/analysis/judge/failed_command.hpp"
 #include "daemon/report/answers/run_answer.hpp"
 #include "daemon/report/sections/sections.hpp"
@@ -18,7 +20,9 @@ std::optional<std::string> failed_command_answer(const RunResult& run) {
 
 std::optional<std::string> program_answer(const RunResult& run) {
   if (!is_one_program(run) || run.phases.empty()) return std::nullopt;
-  return run.phases[0].answer;
+  auto answer = run.phases[0].answer;
+  if (answer) boost::replace_last(*answer, kCoolingRemedy, cooling_remedy(run));
+  return answer;
 }
 
 std::optional<std::string> finding_of(const RunResult& run) {

@@ -22,8 +22,10 @@ struct Trouble {
   std::string_view brief = kThrottled;  // It follows "PASS, but".
 };
 std::optional<Trouble> slowdown_in(const RunResult& run);
-// A slowdown, or else what cost no time: a stalled fan, or a power over the user's budget.
+// A slowdown, or else what cost no time: a stalled fan, a low supply, or a power over the user's budget.
 std::optional<Trouble> trouble_in(const RunResult& run);
+// It names the fan if that stood still.
+std::string cooling_remedy(const RunResult& run);
 // Empty unless such a fault slowed the phase.
 std::optional<Trouble> fault_of(const PhaseResult& phase);
 // Of a run that passed, because no check forbids it.

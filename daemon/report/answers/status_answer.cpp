@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "daemon/analysis/diagnose/throttling.hpp"
 #include "daemon/report/board_view.hpp"
 #include "daemon/report/words.hpp"
 
@@ -33,7 +34,18 @@ Answer with_remedy(Answer answer, std::string_view remedy) {
   return answer;
 }
 
-Answer throttled_answer(const CauseList& causes, const char* board) {
+std::string remedy_for_throttle(const CauseList::value_type& entry, const BoardView& view) {
+  const auto& [cause, throttle] = entry;
+  const auto fan = std::ranges::find(view.warnings, "fan_stalled", &Warning::kind);
+  if (cause == Limiter::kThermal && fan != view.warnings.end()) return fan->what + ": " + fan->remedy;
+  if (cause == Limiter::kOverCurrent && !throttle.active && !is_burst_of_unknown_cost(throttle, view.state.latest)) {
+    return fmt::format("{:.1f} events a second may be harmless: `jetwatt soak` counts the cycles that they cost",
+                       throttle.events_per_second.value_or(0));
+  }
+  return type_of(cause).remedy;
+}
+
+Answer throttled_answer(const CauseList& causes, const BoardView& view, const char* board) {
   std::vector<std::string> costs;
   for (const auto& [cause, throttle] : causes) {
     const bool priced = throttle.active && throttle.lost_ratio;
@@ -41,10 +53,11 @@ Answer throttled_answer(const CauseList& causes, const char* board) {
         throttle_cause_words(cause) +
         (priced ? " costs an estimated " + percent(throttle.lost_ratio) + " of the time" : " acts at an unknown cost"));
   }
-  const auto& [worst, throttle] = causes.front();
+  const Throttle& throttle = causes.front().second;
   const std::string decision = fmt::format("The {} {} throttled now: {}.", board, throttle.active ? "is" : "may be",
                                            text::join(costs, ", and "));
-  return with_remedy({{decision}, throttle.active ? Tone::kBad : Tone::kWarning}, type_of(worst).remedy);
+  return with_remedy({{decision}, throttle.active ? Tone::kBad : Tone::kWarning},
+                     remedy_for_throttle(causes.front(), view));
 }
 
 // The clause that says that no throttling is known, as firmly as the readings allow.
@@ -68,7 +81,7 @@ Answer board_answer(const BoardView& view) {
   const char* board = view.state.board.simulated() ? "simulated board" : "board";
   CauseList causes = acting_causes(view.state.throttling);
   const bool unwatched = std::erase_if(causes, is_unwatched_alarm) > 0;
-  if (!causes.empty()) return throttled_answer(causes, board);
+  if (!causes.empty()) return throttled_answer(causes, view, board);
 
   const std::string calm = no_throttling_words(view, unwatched, board);
   if (const std::size_t count = view.warnings.size(); count > 0) {

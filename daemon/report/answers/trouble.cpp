@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "daemon/analysis/diagnose/sag.hpp"
 #include "daemon/analysis/diagnose/warnings.hpp"
 #include "daemon/analysis/run_types.hpp"
 #include "daemon/report/answers/run_answer.hpp"
@@ -58,6 +59,19 @@ std::optional<Trouble> sag_in(const RunResult& run) {
   return Trouble{"the supply sagged and slowed the board" + in_which_phases(run, sagged), kSupplyRemedy};
 }
 
+std::optional<Trouble> stalled_fan_in(const RunResult& run) {
+  if (std::ranges::count(run.notes, "fan_stalled", &Note::code) == 0) return std::nullopt;
+  return Trouble{"the fan stood still", kFanStallRemedy, "the fan stood still"};
+}
+
+std::optional<Trouble> low_supply_in(const RunResult& run) {
+  for (const PhaseResult& phase : run.phases) {
+    if (const double lowest = phase.input_volts.min.value_or(0); is_low_input(lowest))
+      return Trouble{fmt::format("the supply sagged to {:.2f} V", lowest), kSupplyRemedy, "the supply sagged"};
+  }
+  return std::nullopt;
+}
+
 // Other kinds of run go over a budget on purpose.
 std::optional<Trouble> excess_in(const RunResult& run) {
   if (!is_soak(run.kind) && !is_one_program(run) && type_of(run.kind).work != RunType::kPastReadings)
@@ -98,16 +112,27 @@ std::optional<Trouble> slowdown_in(const RunResult& run) {
   return std::nullopt;
 }
 
+std::string cooling_remedy(const RunResult& run) {
+  const auto fan = stalled_fan_in(run);
+  return fan ? fan->words + ", so " + fan->remedy : kCoolingRemedy;
+}
+
 std::optional<Trouble> trouble_in(const RunResult& run) {
-  if (auto slowdown = slowdown_in(run)) return slowdown;
-  if (std::ranges::count(run.notes, "fan_stalled", &Note::code) > 0)
-    return Trouble{"the fan stood still", kFanStallRemedy, "the fan stood still"};
+  auto fan = stalled_fan_in(run);
+  if (auto slowdown = slowdown_in(run)) {
+    std::string& remedy = slowdown->remedy;
+    if (fan) remedy = (remedy == kCoolingRemedy ? "" : remedy + "; also, ") + cooling_remedy(run);
+    return slowdown;
+  }
+  if (fan) return fan;
+  if (auto low = low_supply_in(run)) return low;
   return excess_in(run);
 }
 
 std::optional<Trouble> trouble_despite_pass(const RunResult& run) {
+  if (run.verdict != Verdict::kPass || !type_of(run.kind).judges_board) return std::nullopt;
   // A search tries settings that throttle, and its answer is none of them.
-  if (run.verdict != Verdict::kPass || !type_of(run.kind).judges_board || run.search) return std::nullopt;
+  if (run.search) return stalled_fan_in(run);
   auto trouble = trouble_in(run);
   const bool has_limit = std::ranges::count(run.checks, "max_throttled", &CheckResult::name) > 0;
   return trouble && trouble->brief == Trouble::kThrottled && has_limit ? std::nullopt : trouble;

@@ -108,8 +108,13 @@ std::optional<std::string> command_modes_answer(const RunResult& run) {
   const std::string lead = (budget ? fmt::format("Within {}, use ", watts(budget)) : "Use ") + fastest->phase;
   if (thriftiest == fastest)
     return fmt::format("{}: it is the fastest and takes the least energy, with {}.", lead, mode_figures(*fastest));
+  if (thriftiest == curve.end()) {
+    const std::string speed = fastest->item ? items_a_second(fastest->items_per_second) + ' ' + *fastest->item + "/s"
+                                            : figure(fastest->seconds, 1) + " s for the whole command";
+    const auto doubt = doubt_about_least_energy(run, points_in<CommandPoint>(run.curve));
+    return fmt::format("{} for speed, with {}. The energy is unknown{}.", lead, speed, doubt ? ", as " + *doubt : "");
+  }
   const std::string words = fmt::format("{} for speed, with {}.", lead, mode_figures(*fastest));
-  if (thriftiest == curve.end()) return words;
   return fmt::format("{} Use {} for the least energy, with {}.", words, thriftiest->phase, mode_figures(*thriftiest));
 }
 

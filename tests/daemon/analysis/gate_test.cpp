@@ -56,6 +56,25 @@ TEST(Gate, TheEnergyOfShortWorkIsNeitherAPassNorAStandard) {
   EXPECT_EQ(gate_verdict(rising_command(10, 13), {rising_command(1, 11)}), Verdict::kInconclusive);
 }
 
+Verdict verdict_of_check(RunResult run, const char* name, double limit) {
+  run.phases[0].settled = true;
+  return evaluate({.kind = parse<CheckKind>(name), .limit = limit, .end_phase = 1, .item = "frame"}, run).verdict;
+}
+
+TEST(Gate, ALongStartUpDoesNotMakeShortWorkLong) {
+  for (const char* check : {"max_power", "max_mean_power"}) {
+    EXPECT_EQ(verdict_of_check(rising_command(7, 6.5), check, 15), Verdict::kInconclusive);
+    EXPECT_EQ(verdict_of_check(rising_command(7, 13), check, 15), Verdict::kPass);
+  }
+}
+
+// The readings show 433 mJ, and have yet to show up to 0.43 s of 8 W, or 16 mJ for each of 210 frames.
+TEST(Gate, AWholeCommandsEnergyPassesOnlyWithRoomForTheSensorsLag) {
+  EXPECT_EQ(verdict_of_check(rising_command(7, 13), "max_energy_each", 0.43), Verdict::kFail);
+  EXPECT_EQ(verdict_of_check(rising_command(7, 13), "max_energy_each", 0.44), Verdict::kInconclusive);
+  EXPECT_EQ(verdict_of_check(rising_command(7, 13), "max_energy_each", 0.46), Verdict::kPass);
+}
+
 TEST(Gate, JudgesTheWholeCommandIfTheBaselinesItemsHaveNoRate) {
   RunResult baseline = gated_command(5);
   baseline.phases[0].counts["frame"].count = 100;

@@ -97,6 +97,16 @@ TEST(StatusAnswer, ACalmBoardClaimsNoMoreThanItsReadingsShow) {
   EXPECT_THAT(answer_of(status), ElementsAre(HasSubstr("shows no loss"), HasSubstr("`jetwatt status --watch`")));
   status.throttling[Limiter::kOverCurrent].events_per_second = 30;
   EXPECT_THAT(answer_of(status).front(), HasSubstr("may be throttled now: over-current acts at an unknown cost."));
+  EXPECT_THAT(answer_of(status).back(), HasSubstr("30.0 events a second may be harmless"));
+  status.throttling[Limiter::kOverCurrent].events_per_second = 300;
+  EXPECT_THAT(answer_of(status).back(), HasSubstr("at its current limit"));
+}
+
+TEST(StatusAnswer, AStalledFanIsTheRemedyForHeat) {
+  auto status = calm_status();
+  status.throttling = {{Limiter::kThermal, {.active = true, .lost_ratio = 0.4}}};
+  status.board.fan = sensors::Fan{.pwm_ratio = 1, .rpm = 0};
+  EXPECT_THAT(answer_of(status).back(), HasSubstr("reports 0 rpm: check that it is plugged in"));
 }
 
 TEST(StatusAnswer, TheCostliestCauseComesFirstAndGivesTheRemedy) {
