@@ -21,8 +21,10 @@ PROGRAM = PRELUDE + f"""
 import hashlib, socket, threading
 def work(name):
     ctypes.CDLL(None).prctl(15, name)
-    while time.thread_time() < 0.7:
+    end = time.monotonic() + 6  # Where reading threads is costly, jetwatt does so only every 4 s.
+    while time.monotonic() < end:
         hashlib.sha256(bytes(1 << 20))
+        time.sleep(0.002)
 start()
 workers = [threading.Thread(target=work, args=[name]) for name in {list(NAMES)}]
 for worker in workers:
