@@ -66,9 +66,14 @@ CheckType::Observed counted_figure(const CheckType::Subject& of, std::optional<d
           .span = counted.seconds_after_last_count ? " from count to count" : kOverWholePhase};
 }
 
-// Work that is too brief to have a working part shows only in the power.
+// Work that is too brief or too light to have a working part shows only in its counts and in the power.
 double working_seconds(const PhaseResult& phase) {
-  return phase.working ? phase.working->seconds : seconds_at_highest_power(phase).value_or(phase.seconds);
+  if (phase.working) return phase.working->seconds;
+  double seconds = seconds_at_highest_power(phase).value_or(phase.seconds);
+  for (const auto& [item, counted] : phase.counts) {
+    if (counted.seconds_after_last_count) seconds = std::max(seconds, counted.seconds);
+  }
+  return seconds;
 }
 
 // A phase of a plan is measured only once the readings have caught up with its work.

@@ -314,17 +314,17 @@ class CommandInEachMode(ModeCase):
         current = self.site.hwmon("ina3221") / "curr1_input"
         for part in "curr2_input", "curr3_input":
             put(current.parent / part, 80)
-        # Mode 0 is slow at a tenth of the current. Only the first run of all pays for a cache.
-        run, points, said = self.sweep(f"""echo said $mode; cd {self.site.folder}; [ -e cache ] || sleep 3; touch cache
-            case $mode in 0) set 0300 1.5;; 1) set 3000 1.5;; 2) set 3000 0.7;; esac
-            echo $1 1<> {current}; sleep $2""")
+        # Mode 0 is slow at a tenth of the current, which the warm-up sets. Only that first run pays for a cache.
+        run, points, said = self.sweep(f"""echo said $mode; cd {self.site.folder}
+            case $mode in 0) set 0300 8;; 1) set 3000 8;; 2) set 3000 6;; esac
+            echo $1 1<> {current}; if [ -e cache ]; then sleep $2; else sleep 3; touch cache; fi""")
         self.assertEqual((run["kind"], run["verdict"], said), ("curve", "pass", ["0", "0", "1", "2"]))
         self.assertEqual([p["exit_status"] for p in run["phases"]], [0, 0, 0, None])
         self.assertIn("needs a reboot", run["phases"][3]["skipped"])
         self.assertEqual({name: (p["best"], p["fastest"]) for name, p in points.items()}, {
             "mode 0 15W": (True, False), "mode 1 25W": (False, False), "mode 2 MAXN_SUPER": (False, True)})
         slow = points["mode 0 15W"]
-        self.assertTrue(1.5 <= slow["seconds"] < 4.5, slow)
+        self.assertTrue(8 <= slow["seconds"] < 11, slow)
         self.assertNear(slow["joules"], slow["watts"] * slow["seconds"], 0.02)
         for before, after in zip(run["phases"][:2], run["phases"][1:]):
             self.assertLess(before["start_seconds"] + before["seconds"], after["start_seconds"])
@@ -349,7 +349,7 @@ class CommandInEachMode(ModeCase):
             self.site.folder.chmod(0o755)
             self.site.env |= {"SUDO_UID": "65534", "SUDO_GID": "65534"}
         jetwatt = shutil.copy(BIN / "jetwatt", self.site.folder)
-        run, points, _ = self.sweep(f"""{jetwatt} count dropped; case $mode in 1) set 9000 0.8;; *) set 10 0.3;; esac
+        run, points, _ = self.sweep(f"""{jetwatt} count dropped; case $mode in 1) set 9000 0.8;; *) set 10 0.6;; esac
             {jetwatt} count token $1; sleep $2""")
         self.assertEqual([phase["counts"]["token"]["count"] for phase in run["phases"][:3]], [10, 9000, 10])
         self.assertEqual([points["mode 1 25W"][key] for key in ("item", "best", "fastest")], ["token", True, True])

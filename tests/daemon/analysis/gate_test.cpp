@@ -65,6 +65,9 @@ TEST(Gate, ALongStartUpDoesNotMakeShortWorkLong) {
   for (const char* check : {"max_power", "max_mean_power"}) {
     EXPECT_EQ(verdict_of_check(rising_command(7, 6.5), check, 15), Verdict::kInconclusive);
     EXPECT_EQ(verdict_of_check(rising_command(7, 13), check, 15), Verdict::kPass);
+    RunResult counts_throughout = rising_command(7, 6.5);
+    counts_throughout.phases[0].counts["frame"].seconds_after_last_count = 0;
+    EXPECT_EQ(verdict_of_check(counts_throughout, check, 15), Verdict::kPass);
   }
 }
 
