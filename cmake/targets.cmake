@@ -53,5 +53,9 @@ function(jetwatt_tests name folder)
   target_compile_definitions(${name}_tests PRIVATE JETWATT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                    JETWATT_BIN_DIR="${CMAKE_BINARY_DIR}/bin")
   target_link_libraries(${name}_tests PRIVATE jetwatt_options GTest::gmock GTest::gtest_main ${ARGN})
-  gtest_discover_tests(${name}_tests TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
+  set(seconds 300)
+  if(CMAKE_CXX_FLAGS MATCHES "-fsanitize") # Hours of a simulated board take some forty times as long there.
+    set(seconds 1200)
+  endif()
+  gtest_discover_tests(${name}_tests TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT ${seconds})
 endfunction()
